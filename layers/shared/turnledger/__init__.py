@@ -1,0 +1,1 @@
+"""Turnledger: the record of what coding agents did."""

@@ -1,0 +1,71 @@
+"""JSON in and out, with the limits that make a stranger's JSON safe to walk."""
+
+import re
+from typing import Any, TypeAlias
+
+import msgspec
+
+from turnledger.core.errors import Invalid
+
+Json: TypeAlias = dict[str, Any]
+
+MAX_DEPTH = 100
+
+encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder().decode
+
+# Escaped backslashes and whole pairs are matched first, so that only a lone half is captured.
+_SURROGATE = re.compile(
+    rb"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
+)
+_TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} levels deep; flatten it."
+
+
+def mend_surrogates(data: bytes) -> bytes:
+    """Replace escapes of half a character, which a cut-off emoji leaves, with U+FFFD."""
+    return _SURROGATE.sub(lambda match: rb"\ufffd" if match[1] else match[0], data)
+
+
+def decode(data: bytes) -> Any:
+    """Parse JSON from outside. Raises Invalid, naming the cause."""
+    try:
+        try:
+            value = _decode(data)
+        except msgspec.DecodeError:
+            value = _decode(mend_surrogates(data))
+    except RecursionError:
+        raise Invalid(_TOO_DEEP) from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise Invalid(f"This is not valid JSON in UTF-8: {error}.") from None
+    _check_depth(value)
+    return value
+
+
+def _check_depth(value: Any) -> None:
+    level = [[value]]
+    for _ in range(MAX_DEPTH + 1):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) is dict or type(child) is list
+        ]
+        if not level:
+            return
+    raise Invalid(_TOO_DEEP)
+
+
+def as_text(value: object) -> str:
+    """A string as it is; any other value as its JSON text."""
+    return value if isinstance(value, str) else encode(value).decode()
+
+
+def strings_in(value: object) -> list[str]:
+    """Every string value inside a JSON value, in order."""
+    if isinstance(value, str):
+        return [value]
+    if isinstance(value, dict):
+        return [text for child in value.values() for text in strings_in(child)]
+    if isinstance(value, list):
+        return [text for child in value for text in strings_in(child)]
+    return []

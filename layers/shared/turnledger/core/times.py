@@ -1,0 +1,43 @@
+"""Times: accepted in any RFC 3339 spelling or as epoch milliseconds, kept as sortable UTC text."""
+
+from datetime import UTC, datetime, timedelta
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+# Smaller numbers are most likely seconds: as milliseconds they fall before 1974.
+_EARLIEST_MILLIS = 10**11
+_EXPECTED = "use RFC 3339, as in 2026-01-31T09:30:00Z, or epoch milliseconds"
+
+
+def now() -> str:
+    return _format(datetime.now(UTC))
+
+
+def from_millis(millis: float) -> str:
+    return _format(_EPOCH + millis * _MILLISECOND)
+
+
+def to_millis(time: str) -> int:
+    return (datetime.fromisoformat(time) - _EPOCH) // _MILLISECOND
+
+
+def normalise(value: object) -> str:
+    """The stored spelling of a time. A bare date is its midnight in UTC. Raises ValueError."""
+    text = str(value).strip().upper()
+    try:
+        if text.replace(".", "", 1).isdecimal():
+            if not 0 < float(text) < _EARLIEST_MILLIS:
+                return from_millis(float(text))
+            problem = "is too small for epoch milliseconds"
+        else:
+            moment = datetime.fromisoformat(text.replace(":60Z", ":59Z"))
+            if moment.tzinfo or len(text) == len("2026-01-31"):
+                return _format(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+            problem = "has no time zone"
+    except (ValueError, OverflowError):
+        problem = "is not a time"
+    raise ValueError(f"{str(value)[:40]!r} {problem}; {_EXPECTED}")
+
+
+def _format(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,1 @@
+"""Pure functions of events: what a turn edited, ran, committed and claimed."""

@@ -1,0 +1,1 @@
+"""One interface to rows and blobs, on DynamoDB + S3 and on SQLite."""

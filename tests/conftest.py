@@ -1,0 +1,40 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path_factory, monkeypatch):
+    """No test sees the machine's own settings, agent folders or AWS account."""
+    home = tmp_path_factory.mktemp("home")
+    for name in (
+        "AWS_PROFILE",
+        "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
+        "TURNLEDGER_HOME",
+        "TURNLEDGER_TOKEN",
+        "TURNLEDGER_URL",
+        "XDG_CACHE_HOME",
+        "XDG_CONFIG_HOME",
+        "XDG_DATA_HOME",
+    ):
+        monkeypatch.delenv(name, raising=False)
+    for name, value in {
+        "HOME": str(home),
+        "AWS_ACCESS_KEY_ID": "testing",
+        "AWS_SECRET_ACCESS_KEY": "testing",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "SAM_CLI_TELEMETRY": "0",
+    }.items():
+        monkeypatch.setenv(name, value)
+    return home
