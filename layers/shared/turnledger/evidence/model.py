@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+MAX_TEXT = 500
+
 Verdict = Literal["passed", "failed", "unknown"]
 SignalKind = Literal[
     "tests-failing", "edited-after-tests", "unsupported-claim", "loop", "destructive-command"

@@ -1,0 +1,48 @@
+"""Linear-time patterns for the tables of this package."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+
+class Pattern:
+    """Alternatives in RE2 syntax, in which `^` and `$` match at every line.
+
+    It is compiled on first use, because most turns need few of the tables.
+    """
+
+    def __init__(self, *alternatives: str) -> None:
+        self._source = "(?m)" + "|".join(f"(?:{source})" for source in alternatives)
+
+    @cached_property
+    def _compiled(self) -> Any:
+        import re2
+
+        return re2.compile(self._source.encode())
+
+    def occurs_in(self, text: str) -> bool:
+        return self._compiled.search(_utf8(text)) is not None
+
+    def captures(self, text: str) -> Iterator[tuple[str, ...]]:
+        """The groups of each match. A group that took no part is empty."""
+        for match in self._compiled.finditer(_utf8(text)):
+            yield tuple(group.decode(errors="replace") for group in match.groups(b""))
+
+    def first(self, text: str) -> str | None:
+        """What the first match captured, in whichever alternative."""
+        groups = next(self.captures(text), None)
+        return None if groups is None else "".join(groups)
+
+    def line_in(self, text: str) -> str | None:
+        """The first line that holds a match."""
+        data = _utf8(text)
+        match = self._compiled.search(data)
+        if match is None:
+            return None
+        start = data.rfind(b"\n", 0, match.start()) + 1
+        return data[start:].partition(b"\n")[0].decode()
+
+
+def _utf8(text: str) -> bytes:
+    # Given a str, re2 converts every offset in Python, which costs more than the search.
+    return text.encode(errors="replace")
