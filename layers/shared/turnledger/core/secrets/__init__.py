@@ -1,0 +1,1 @@
+"""How each kind of secret is recognised. `core.redaction` is the way in."""
