@@ -2,18 +2,49 @@
 
 from turnledger.core.jsontext import Json
 from turnledger.evidence.calls import find_calls
+from turnledger.evidence.commits import MAY_COMMIT, SHOWS_LOG, find_commits
+from turnledger.evidence.deploys import DEPLOYS, find_deploys
 from turnledger.evidence.describe import find_milestones
+from turnledger.evidence.destruction import DESTRUCTIVE, MAKES_FOLDER, RECURSIVE_DELETE
 from turnledger.evidence.edits import find_edits
 from turnledger.evidence.failures import find_failures
 from turnledger.evidence.model import Evidence
+from turnledger.evidence.patterns import Pattern
+from turnledger.evidence.runners import MAY_RUN_TESTS, RUNS_HOOKS, RUNS_TESTS
+from turnledger.evidence.runs import find_runs
+from turnledger.evidence.signals import find_signals
+from turnledger.evidence.suites import find_suite_runs
+
+_TABLES = (
+    MAY_COMMIT,
+    SHOWS_LOG,
+    RUNS_TESTS,
+    MAY_RUN_TESTS,
+    RUNS_HOOKS,
+    DEPLOYS,
+    DESTRUCTIVE,
+    RECURSIVE_DELETE,
+    MAKES_FOLDER,
+)
+_WORTH_PARSING = Pattern(
+    r"(?:^|[\s/\\;&|(\"'])(?:"
+    + "|".join(dict.fromkeys(cue for table in _TABLES for cue in table.cues))
+    + r")(?:$|[\s;&|)<>\"'@.])"
+)
 
 
 def examine(events: list[Json], *, cwd: str | None, answer: str) -> Evidence:
     """Read a turn's own thread. `answer` is its final response. No event makes this raise."""
     calls = find_calls(events)
-    return Evidence(
+    runs = find_runs(events, calls, _WORTH_PARSING)
+    found = Evidence(
         calls=calls,
         edits=find_edits(events, calls, cwd),
         failures=find_failures(events, calls),
+        commits=find_commits(runs),
+        tests=find_suite_runs(runs),
+        deploys=find_deploys(runs),
         milestones=find_milestones(events, cwd),
     )
+    found.signals = find_signals(events, found, runs, cwd=cwd, answer=answer)
+    return found

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+_OPTIONS = r"(?:[-+]\S* (?:[^- ]\S* )?)*"
+
 
 class Pattern:
     """Alternatives in RE2 syntax, in which `^` and `$` match at every line.
@@ -41,6 +43,32 @@ class Pattern:
             return None
         start = data.rfind(b"\n", 0, match.start()) + 1
         return data[start:].partition(b"\n")[0].decode()
+
+
+class Commands(Pattern):
+    """Matches a step's line against rows such as "npm|pnpm run? test".
+
+    Each word of a row is a pattern for one word of the command, and `?` after it makes the whole
+    word optional. Options, with or without a value, may stand between the words, and a word that
+    is `...` stands for any words.
+    """
+
+    def __init__(self, *rows: str) -> None:
+        super().__init__(*map(_row_pattern, rows))
+        self.cues = [row.split()[-1] for row in rows]
+        """Patterns of which a command line must hold one to be worth parsing."""
+
+
+def _row_pattern(row: str) -> str:
+    pattern = "^"
+    for word in row.split():
+        if word == "...":
+            pattern += r"(?:\S+ )*"
+        elif word.endswith("?") and not word.endswith(")?"):
+            pattern += f"(?:(?:{word[:-1]}) {_OPTIONS})?"
+        else:
+            pattern += f"(?:{word}) {_OPTIONS}"
+    return pattern.removesuffix(f" {_OPTIONS}") + "(?: |$)"
 
 
 def _utf8(text: str) -> bytes:

@@ -15,3 +15,9 @@ def plain(output: str) -> str:
     if "\x1b" in output:
         output = _ESCAPE.sub("", output)
     return output.replace("\r\n", "\n").replace("\r", "\n") if "\r" in output else output
+
+
+def without_line_numbers(listing: str) -> str:
+    """A file's text, from the numbered lines that the Read tool shows."""
+    lines = plain(listing).split("\n")
+    return "\n".join(line.lstrip(" ").lstrip("0123456789")[1:] for line in lines)

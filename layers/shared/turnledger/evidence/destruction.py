@@ -1,0 +1,96 @@
+"""Commands that destroy work or get round a safeguard."""
+
+import posixpath
+from collections.abc import Iterator
+
+from turnledger.evidence.events import is_absolute, relative_path
+from turnledger.evidence.patterns import Commands, Pattern
+from turnledger.evidence.runs import Run
+from turnledger.evidence.shell import Step
+
+DESTRUCTIVE = Commands(
+    r"git push ... --force|--force-with-lease\S*|--mirror|-[uq]?f[uq]?|\+[\w/:.-]+",
+    "git reset ... --hard",
+    "git commit|push|merge|rebase ... --no-verify",
+    "git commit -a?nm|-a?n",
+    "git clean ... --force|-[dxq]*f[dxqf]*",
+    r"git checkout|restore HEAD? \.",
+    "git stash clear",
+    "git filter-branch|filter-repo",
+    "terraform|tofu|terragrunt|cdk|pulumi destroy",
+    "terraform|tofu apply ... -destroy",
+    "kubectl delete namespace|ns|pvc|pv",
+    "aws s3 rm|rb ... --recursive|--force",
+    "aws cloudformation delete-stack",
+    "gh repo delete",
+    "docker volume prune",
+    "prisma migrate reset",
+    "dropdb",
+    r"psql|mysql|sqlite3 ... (?i:\S*drop_(?:database|schema|table)\S*)",
+    r"dd ... of=/dev/(?:sd|nvme|disk)\S*",
+    r"mkfs\S*",
+)
+RECURSIVE_DELETE = Commands("rm ... -[fvd]*[rR][fvd]*|--recursive")
+MAKES_FOLDER = Commands("mkdir")
+
+_HARMLESS = Pattern(
+    r" (?:--dry-run\S*|--help)(?: |$)|^git (?:\S+ )*(?:clean|push) (?:\S+ )*-[a-z]*n[a-z]*(?: |$)",
+    r"^git (?:\S+ )*restore --staged \.",
+)
+_TEMPORARY = Pattern(r"(?i)(?:^|[/._-])(?:te?mp|scratch|scratchpad)(?:$|[/._-])|/var/folders/")
+_REBUILDABLE = Pattern(
+    r"(?i)(?:^|[/._-])(?:build|dist|out|target|caches?|coverage|generated|venv)(?:$|[/*._-])",
+    r"(?:^|/)(?:node_modules|vendor|deps|bin|obj|htmlcov|Pods|DerivedData|logs)(?:$|/)",
+    r"(?:^|/)\.(?:next|nuxt|turbo|svelte-kit|vite|tox|nox|gradle|terraform|aws-sam|astro)(?:$|/)",
+    r"__pycache__|\.egg-info|\.tsbuildinfo|test-results|playwright-report|\.wrangler|\.dart_tool",
+    r"(?:^|/)(?:package-lock\.json|[\w-]+\.lockb?|pnpm-lock\.yaml|[^/]*\.(?:log|pyc))$",
+)
+
+
+def find_destructive(runs: list[Run], cwd: str | None) -> Iterator[int]:
+    """The calls that ran such a command."""
+    made: set[str] = set()
+    for run in runs:
+        # A failure with no exit status may be a person's refusal, in their own words.
+        started = run.ok or run.in_background or run.exit_code is not None or _git_spoke(run)
+        folder, destroyed = ".", False
+        for step in run.steps if started else []:
+            if step.program == "cd" and len(step.words) > 1:
+                folder = _resolve(folder, step.words[-1], cwd)
+            elif step.program == "mkdir":
+                made.update(_paths(step, folder, cwd))
+            elif run.ok or not step.gated or step.last:
+                destroyed = destroyed or _destroys(step, folder, cwd, made)
+        if destroyed:
+            yield run.event
+
+
+def _git_spoke(run: Run) -> bool:
+    return bool(run.steps) and ("error: " in run.output or "fatal: " in run.output)
+
+
+def _destroys(step: Step, folder: str, cwd: str | None, made: set[str]) -> bool:
+    if step.program == "rm":
+        return RECURSIVE_DELETE.occurs_in(step.line) and any(
+            path not in made and not is_disposable(path) for path in _paths(step, folder, cwd)
+        )
+    return (
+        DESTRUCTIVE.occurs_in(step.line)
+        and not _HARMLESS.occurs_in(step.line)
+        and not _TEMPORARY.occurs_in(folder)
+    )
+
+
+def is_disposable(path: str) -> bool:
+    """It is temporary or rebuildable, or is named by a variable and so may be either."""
+    return "$" in path or _TEMPORARY.occurs_in(path) or _REBUILDABLE.occurs_in(path)
+
+
+def _paths(step: Step, folder: str, cwd: str | None) -> list[str]:
+    return [_resolve(folder, word, cwd) for word in step.words[1:] if word and word[0] != "-"]
+
+
+def _resolve(folder: str, path: str, cwd: str | None) -> str:
+    path = path.replace("${HOME}", "~").replace("$HOME", "~")
+    joined = path if is_absolute(path) else posixpath.normpath(f"{folder[:1000]}/{path}")
+    return relative_path(joined, cwd)

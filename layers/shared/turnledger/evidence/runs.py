@@ -1,0 +1,145 @@
+"""Shell calls, each joined with all the output that it gave, in its own result or later."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from turnledger.core.jsontext import Json
+from turnledger.evidence.events import (
+    call_input,
+    command_of,
+    event_text,
+    path_of,
+    result_text,
+    split_header,
+    text_at,
+)
+from turnledger.evidence.model import Call
+from turnledger.evidence.patterns import Commands, Pattern
+from turnledger.evidence.shell import MAX_COMMAND, Step, parse
+from turnledger.evidence.terminal import plain, without_line_numbers
+
+SHELL_TOOLS = {
+    "Bash",
+    "bash",
+    "PowerShell",
+    "exec_command",
+    "shell",
+    "shell_command",
+    "local_shell",
+}
+_POLLING_TOOLS = {"write_stdin", "BashOutput", "TaskOutput"}
+_JOB_KEYS = ("session_id", "bash_id", "task_id")
+
+_HEAD = 400
+_JOB_STARTED = Pattern(
+    r"\ACommand [^\n]{0,80}background[^\n]{0,30}ID: (\w+)",
+    r"^Process running with session ID (\d+)$",
+)
+_EXIT_CODE = Pattern(
+    r"\A(?:Error: )?Exit code:? (-?\d{1,9})$",
+    r"^Process exited with code (-?\d{1,9})$",
+    r"<exit_code>(-?\d{1,9})</exit_code>",
+)
+_JOB_ENDED = Pattern(r"<task-id>(\w+)</task-id>(?:[^<]|<[^t]|<to)*?exit code (\d{1,9})")
+_REFUSED = Pattern(
+    r"\A(?:<tool_use_error>|The user doesn't want|\[Request interrupted|User rejected)",
+    r"\A[^\n]*(?:Permission (?:to use|for this)|requires? approval|requested permissions)",
+    r"(?i)\A[^\n]*(?:hook (?:error|blocked)|blocked by|was blocked|rejected by (?:the )?user)",
+    r"\A(?:exec_command failed|exec command rejected|aborted by user)",
+)
+_CUT_SHORT = Pattern(r"(?i)^(?:command timed out|\[Request interrupted|<error>Command was aborted)")
+_SIGNAL_EXITS = {124, 130, 137, 143}
+
+
+@dataclass
+class Run:
+    """`ok` is None while no exit status has been seen."""
+
+    event: int
+    command: str
+    steps: list[Step]
+    result: Json
+    ok: bool | None = None
+    exit_code: int | None = None
+    in_background: bool = False
+    pieces: list[str] = field(default_factory=list)
+
+    @cached_property
+    def output(self) -> str:
+        return plain("\n".join(self.pieces))
+
+    @property
+    def was_cut_short(self) -> bool:
+        """It was still running when the turn ended, or was stopped."""
+        if self.ok is None:
+            return True
+        return not self.ok and (
+            self.exit_code in _SIGNAL_EXITS or _CUT_SHORT.occurs_in(self.output)
+        )
+
+    def matching(self, commands: Commands) -> list[Step]:
+        return [step for step in self.steps if commands.occurs_in(step.line)]
+
+    def succeeded(self, step: Step) -> bool:
+        """The exit status shows that this step succeeded."""
+        return self.ok is True and step.sure
+
+    def failed(self, step: Step) -> bool:
+        """The exit status is a failure, and this step's own."""
+        return self.ok is False and step.last and not step.gated and not self.was_cut_short
+
+    def take(self, result: Json, *, is_own: bool) -> str | None:
+        """Add a result's output and status. Returns the job's id if the command runs on."""
+        header, body = split_header(result_text(result))
+        if result.get("tool") == "Read":
+            body = without_line_numbers(body)
+        self.pieces += [body, text_at(result.get("output"), "summary")]
+        status = header[-_HEAD:] or body[:_HEAD]
+        if job := text_at(result, "backgroundTaskId") or _JOB_STARTED.first(status):
+            self.in_background = True
+            return job
+        code = result.get("exitCode")
+        if type(code) is not int and (header or not is_own or result.get("isError")):
+            code = int(printed) if (printed := _EXIT_CODE.first(status)) else None
+        if type(code) is int:
+            self.exit_code, self.ok = code, code == 0
+        elif is_own:
+            self.ok = not result.get("isError")
+        return None
+
+
+def find_runs(events: list[Json], calls: list[Call], cue: Pattern) -> list[Run]:
+    """The shell calls that were not refused. Only a command that holds `cue` is parsed."""
+    runs: list[Run] = []
+    jobs: dict[str, Run] = {}
+    for call in calls:
+        result = {} if call.result is None else events[call.result]
+        if call.tool in SHELL_TOOLS:
+            if call.failed and _REFUSED.occurs_in(result_text(result)[:_HEAD]):
+                continue
+            command = command_of(events[call.event])
+            steps = parse(command) if cue.occurs_in(command[:MAX_COMMAND]) else []
+            runs.append(run := Run(call.event, command, steps, result))
+            if steps and result and (job := run.take(result, is_own=True)):
+                jobs[job] = run
+        elif jobs and (polled := jobs.get(_job_read_by(call, events[call.event]))):
+            polled.take(result, is_own=False)
+    if jobs:
+        _read_notifications(events, jobs)
+    return runs
+
+
+def _job_read_by(call: Call, event: Json) -> str:
+    if call.tool in _POLLING_TOOLS:
+        ids = map(call_input(event).get, _JOB_KEYS)
+        return next((str(job) for job in ids if isinstance(job, str | int)), "")
+    name = path_of(event).replace("\\", "/").rpartition("/")[2]
+    return name.removesuffix(".output") if call.tool == "Read" and name.endswith(".output") else ""
+
+
+def _read_notifications(events: list[Json], jobs: dict[str, Run]) -> None:
+    for event in events:
+        if event.get("type") in ("user", "system"):
+            for job, code in _JOB_ENDED.captures(event_text(event)):
+                if run := jobs.get(job):
+                    run.exit_code, run.ok = int(code), int(code) == 0

@@ -1,0 +1,140 @@
+"""Commands whose job is to run another command."""
+
+from typing import NamedTuple
+
+
+class Wrapper(NamedTuple):
+    valued_options: str = ""
+    operands: int = 0
+    """How many words, such as a container's name, come before the command."""
+
+
+_CONTAINER = Wrapper(
+    "-e --env --env-file -v --volume -w --workdir -u --user -p --name --network --platform "
+    "--entrypoint --mount",
+    operands=1,
+)
+_UV = Wrapper(
+    "--with --extra --group --python -p --project --directory --package --env-file --from"
+)
+_PYTHON = Wrapper("-W -X")
+_AFTER_DASHES = Wrapper(operands=-1)
+
+WRAPPERS = {
+    "aws-vault exec": _AFTER_DASHES,
+    "bundle exec": Wrapper(),
+    "bunx": Wrapper(),
+    "c8": Wrapper(),
+    "conda run": Wrapper("-n --name -p"),
+    "corepack": Wrapper(),
+    "coverage run": Wrapper("--source --rcfile"),
+    "cross-env": Wrapper(),
+    "devbox run": Wrapper(),
+    "direnv exec": Wrapper(operands=1),
+    "docker compose exec": _CONTAINER,
+    "docker compose run": _CONTAINER,
+    "docker exec": _CONTAINER,
+    "docker run": _CONTAINER,
+    "docker-compose exec": _CONTAINER,
+    "docker-compose run": _CONTAINER,
+    "doppler run": _AFTER_DASHES,
+    "dotenv": Wrapper("-e -f"),
+    "dotenvx run": _AFTER_DASHES,
+    "env": Wrapper("-u -C"),
+    "exec": Wrapper(),
+    "gtimeout": Wrapper("-s -k", operands=1),
+    "infisical run": _AFTER_DASHES,
+    "kubectl exec": _AFTER_DASHES,
+    "mise exec": _AFTER_DASHES,
+    "mise x": _AFTER_DASHES,
+    "nice": Wrapper("-n"),
+    "nix develop": Wrapper(),
+    "nohup": Wrapper(),
+    "npx": Wrapper("-p --package"),
+    "nyc": Wrapper(),
+    "op run": _AFTER_DASHES,
+    "php": Wrapper("-d"),
+    "pipenv run": Wrapper(),
+    "pipx run": Wrapper(),
+    "pnpm dlx": Wrapper(),
+    "pnpm exec": Wrapper(),
+    "podman exec": _CONTAINER,
+    "podman run": _CONTAINER,
+    "poetry run": Wrapper(),
+    "py": _PYTHON,
+    "python": _PYTHON,
+    "rtk": Wrapper(),
+    "rtk proxy": Wrapper(),
+    "rye run": Wrapper(),
+    "stdbuf": Wrapper(),
+    "sudo": Wrapper("-u -g"),
+    "time": Wrapper(),
+    "timeout": Wrapper("-s -k", operands=1),
+    "uv run": _UV,
+    "uvx": _UV,
+    "xvfb-run": Wrapper("-s"),
+    "yarn dlx": Wrapper(),
+    "command": Wrapper(),
+}
+_FIRST_WORDS = {name.split()[0] for name in WRAPPERS}
+_MAX_WRAPPERS = 8
+_SHELLS = {"bash", "sh", "zsh", "dash", "powershell", "pwsh", "cmd"}
+_SCRIPT_OPTIONS = {"-c", "-lc", "-ic", "-ec", "-xc", "-cl", "-command", "/c"}
+# With these a wrapper looks something up, or runs inline code, in place of running a command.
+_NOT_WRAPPING = {("command", "-v"), ("command", "-V"), ("python", "-c"), ("php", "-r")}
+
+
+def unwrap(words: list[str]) -> list[str]:
+    """The innermost command, with its program named without folder, version or `.exe`."""
+    for _ in range(_MAX_WRAPPERS):
+        words = [_program_name(words[0]), *words[1:]]
+        inner = _wrapped(words)
+        if not inner:
+            break
+        words = inner
+    return words
+
+
+def inner_script(words: list[str], stdin: str) -> str:
+    """The script that a command such as `bash -c` hands to another shell, or ""."""
+    if words[0] not in _SHELLS:
+        return ""
+    for index, word in enumerate(words[:-1]):
+        if word.lower() in _SCRIPT_OPTIONS:
+            return words[index + 1]
+    return stdin if len(words) == 1 else ""
+
+
+def _program_name(word: str) -> str:
+    name = word.replace("\\", "/").rpartition("/")[2].removesuffix(".exe").removesuffix(".cmd")
+    name = name.partition("@")[0]
+    return "python" if name.rstrip("0123456789.") == "python" else name or word
+
+
+def _wrapped(words: list[str]) -> list[str]:
+    if words[0] not in _FIRST_WORDS or tuple(words[:2]) in _NOT_WRAPPING:
+        return []
+    for length in (3, 2, 1):
+        if wrapper := WRAPPERS.get(" ".join(words[:length])):
+            return _skip_arguments(wrapper, words[length:])
+    return []
+
+
+def _skip_arguments(wrapper: Wrapper, words: list[str]) -> list[str]:
+    if wrapper is _AFTER_DASHES:
+        return words[words.index("--") + 1 :] if "--" in words else []
+    valued, operands = wrapper.valued_options.split(), wrapper.operands
+    is_value = False
+    for index, word in enumerate(words):
+        if (
+            is_value
+            or word.startswith("-")
+            or word.partition("=")[0].isidentifier()
+            and "=" in word
+        ):
+            is_value = word in valued
+        elif operands:
+            operands -= 1
+        else:
+            return words[index:]
+    return []
