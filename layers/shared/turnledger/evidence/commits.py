@@ -134,8 +134,7 @@ def _subject_of(sha: str | None, logged: dict[str, str]) -> str:
 
 
 def _steps_after(run: Run, step: Step) -> list[Step]:
-    position = next(index for index, other in enumerate(run.steps) if other is step)
-    return run.steps[position + 1 :]
+    return run.steps[step.position + 1 :]
 
 
 def _leads_to_push(run: Run, step: Step) -> bool:
@@ -160,7 +159,7 @@ def _logged_shas(run: Run) -> dict[str, str]:
 def _sha_shown_after(run: Run, step: Step) -> str | None:
     """HEAD, as a later step of the same command printed or pushed it."""
     after = _steps_after(run, step)
-    before = run.steps[: -len(after) - 1]
+    before = run.steps[: step.position]
     if any(_MOVES_HEAD.occurs_in(other.line) for other in after):
         return None
     shows_old_sha = any(_names_revisions(other) for other in before)

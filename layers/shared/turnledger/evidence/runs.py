@@ -15,7 +15,8 @@ from turnledger.evidence.events import (
 )
 from turnledger.evidence.model import Call
 from turnledger.evidence.patterns import Commands, Pattern
-from turnledger.evidence.shell import MAX_COMMAND, Step, parse
+from turnledger.evidence.shell import Step, parse
+from turnledger.evidence.syntax import MAX_SCRIPT
 from turnledger.evidence.terminal import plain, without_line_numbers
 
 SHELL_TOOLS = {
@@ -118,7 +119,7 @@ def find_runs(events: list[Json], calls: list[Call], cue: Pattern) -> list[Run]:
             if call.failed and _REFUSED.occurs_in(result_text(result)[:_HEAD]):
                 continue
             command = command_of(events[call.event])
-            steps = parse(command) if cue.occurs_in(command[:MAX_COMMAND]) else []
+            steps = parse(command) if cue.occurs_in(command[:MAX_SCRIPT]) else []
             runs.append(run := Run(call.event, command, steps, result))
             if steps and result and (job := run.take(result, is_own=True)):
                 jobs[job] = run

@@ -5,7 +5,21 @@ from turnledger.evidence.events import one_line
 from turnledger.evidence.model import SuiteRun, Verdict
 from turnledger.evidence.runners import MAY_RUN_TESTS, RUNS_HOOKS, RUNS_NOTHING, RUNS_TESTS
 from turnledger.evidence.runs import Run
-from turnledger.evidence.shell import Step
+from turnledger.evidence.shell import PASSIVE, Step
+
+_BYSTANDERS = PASSIVE | {
+    "head",
+    "tail",
+    "grep",
+    "rg",
+    "tee",
+    "sed",
+    "awk",
+    "cat",
+    "sort",
+    "true",
+    "git",
+}
 
 
 def find_suite_runs(runs: list[Run]) -> list[SuiteRun]:
@@ -31,9 +45,10 @@ def _for_real(steps: list[Step]) -> list[Step]:
 def _printed_verdict(run: Run) -> Verdict | None:
     if verdicts.FAILED.occurs_in(run.output):
         return "failed"
-    if verdicts.PASSED.occurs_in(run.output):
-        return "unknown" if run.was_cut_short else "passed"
-    return None
+    if not verdicts.PASSED.occurs_in(run.output):
+        return None
+    may_hide_failure = not run.ok and verdicts.TRUNCATED.occurs_in(run.output)
+    return "unknown" if run.was_cut_short or may_hide_failure else "passed"
 
 
 def _runner_verdict(run: Run, step: Step) -> Verdict:
@@ -41,27 +56,29 @@ def _runner_verdict(run: Run, step: Step) -> Verdict:
     if printed == "failed":
         return printed
     if run.succeeded(step):
-        shows_tests = verdicts.SOME_PASSED.occurs_in(run.output)
+        shows_tests = not printed and verdicts.SOME_PASSED.occurs_in(run.output)
         return printed or ("passed" if shows_tests and not _none_ran(run) else _task_result(run))
-    if verdicts.COULD_NOT_RUN.occurs_in(run.output) and not (
-        printed and _has_other_work(run, step)
-    ):
-        return "failed"
-    if run.ok is False and step.last and printed == "passed":
-        # One package's summary can pass while the runner as a whole does not.
-        return "failed"
-    if run.failed(step) and not _none_ran(run):
+    if _broke_down(run, step, has_summary=printed is not None):
         return "failed"
     return printed or _task_result(run)
 
 
-def _has_other_work(run: Run, step: Step) -> bool:
-    """Another step could be the one that broke down."""
-    passive = {"cd", "export", "echo", "head", "tail", "grep", "tee", "source"}
-    return any(
-        other is not step and other.program not in passive and not RUNS_TESTS.occurs_in(other.line)
-        for other in run.steps
+def _broke_down(run: Run, step: Step, *, has_summary: bool) -> bool:
+    """The runner failed, though it listed no failed test."""
+    if has_summary and run.ok is False and step.last:
+        return not run.was_cut_short
+    if run.failed(step) and not _none_ran(run):
+        return True
+    suspects = run.steps if has_summary else run.steps[step.position :]
+    if any(_does_other_work(suspect) for suspect in suspects if suspect is not step):
+        return False
+    return verdicts.TASK_FAILED.occurs_in(run.output) or (
+        not has_summary and verdicts.BROKE_DOWN.occurs_in(run.output)
     )
+
+
+def _does_other_work(step: Step) -> bool:
+    return step.program not in _BYSTANDERS and not RUNS_TESTS.occurs_in(step.line)
 
 
 def _none_ran(run: Run) -> bool:
@@ -79,4 +96,5 @@ def _task_verdict(run: Run, step: Step) -> Verdict | None:
         return printed
     if not verdicts.NAMES_TESTS.occurs_in(run.output):
         return None
-    return _runner_verdict(run, step) if run.succeeded(step) else "unknown"
+    never_started = run.exit_code in (126, 127)
+    return _runner_verdict(run, step) if run.succeeded(step) or never_started else "unknown"

@@ -22,7 +22,7 @@ FAILED = _lines(
     rf"(?:Tests|Test Suites|Test Files):? +(?:\d+ \w+(?:,| \|) )*{_SOME} failed",
     rf"Errors +{_SOME} errors?$|FAIL +(?:\S+ +)?\S+\.\w+(?: |$)",
     rf"{_SOME} (?:tests? )?(?:fail|failed|failing)(?: \(.*\))?$|\(fail\) ",
-    r"# Unhandled error between tests",
+    rf"# Unhandled error between tests|\d+ fail\n.* {_SOME} errors?$",
     rf"[#ℹ] (?:fail|cancelled) {_SOME}$|not ok \d+(?: [^#\n]*)?$|✖ +\d+ of \d+ failed",
     # Go
     r"--- FAIL: |FAIL(?:\t|$| +\S+ +(?:\[|\d))|FAIL! -- |panic: test timed out",
@@ -92,17 +92,24 @@ TASK_PASSED = _lines(
 )
 """A verdict on the whole task, which is one on tests only if the task was to run them."""
 
-COULD_NOT_RUN = _lines(
-    r".*(?:command not found|: not found$|No module named '?(?:pytest|unittest))",
-    r".*(?:Script not found|Missing script|No rule to make target|Failed to spawn)",
-    r"ERROR: file or directory not found|ImportError while |E +\w+Error\b",
-    r"error: could not compile|error\[E\d+\]|# \S+ \[\S+\.test\]$|\S+\.go:\d+:\d+: ",
-    r"BUILD FAIL|Build FAILED|\*\* \((?:CompileError|Mix)\)|== Compilation error",
+TASK_FAILED = _lines(
+    r"error: could not compile|BUILD FAIL|Build FAILED|ERROR +run failed|.*ERROR task failed",
     r".*(?:script \"test\S*\" exited with code [1-9]|ELIFECYCLE.*(?:Test|Command) failed)",
     r"npm (?:ERR!|error) (?:Test failed|Lifecycle script)|make\S*: \*\*\* \[.*test.*Error",
-    r"ERROR +run failed|NX +Running targets? .* failed|ERROR task failed",
+    r"NX +Running targets? .* failed|.*ERR_PNPM_RECURSIVE",
 )
-"""The runner, or the task that stands for it, broke down."""
+"""This outweighs a summary of passes, which may be that of one package among many."""
+
+BROKE_DOWN = _lines(
+    r".*(?:command not found|: not found$|No module named '?(?:pytest|unittest))",
+    r".*(?:Script not found|Missing script|No rule to make target|Failed to spawn)",
+    r"ERROR: file or directory not found|ImportError while |E +\w+Error\b|AssertionError\b",
+    r"error\[E\d+\]|# \S+ \[\S+\.test\]$|\S+\.go:\d+:\d+: |.*: error CS\d+",
+    r"\*\* \(\w[\w.]*\)|== Compilation error|at .*\.(?:test|spec)\.\w+:\d+|.*Startup Error",
+)
+"""Passing tests can print these too, so they count only where there is no summary."""
+
+TRUNCATED = Pattern(r"\d+ (?:characters|chars|lines|tokens) truncated")
 
 NONE_RAN = _lines(
     r"(?:=+ )?(?:no tests ran|\d+ deselected) in |Ran 0 tests|NO TESTS RAN",

@@ -1,0 +1,136 @@
+"""Bash source as simple commands, by way of tree-sitter.
+
+Only the order of words and operators is taken from the tree. The grammar misnests lists that end
+in a redirection, and after a long pipeline it reads the following lines as arguments.
+"""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node, Point
+
+MAX_SCRIPT = 100_000
+# The parser is quadratic in the length of a broken pipeline, and rereads some broken input
+# without end. So it gets a bounded number of pipes, and of reads for each byte.
+_MAX_PIPES = 1000
+_CHUNK = 256
+_BYTES_PER_READ = 8
+_FREE_READS = 100
+
+_JOINTS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&"}
+_BUILT_INS = {"declaration_command": "export", "test_command": "test"}
+_NOT_RUN = {"function_definition", "comment", "heredoc_body"}
+_ESCAPED = re.compile(r"\\(.)", re.DOTALL)
+_ESCAPED_IN_QUOTES = re.compile(r'\\([$`"\\])')
+
+
+class SimpleCommand(Struct):
+    """`joint` is the operator that follows it, and `stdin` its here-document."""
+
+    words: list[str]
+    stdin: str = ""
+    joint: str = ";"
+
+
+def simple_commands(script: str) -> list[SimpleCommand]:
+    """In source order. A script that is read only in part ends in a command named `...`."""
+    return _Reader(script).read()
+
+
+@cache
+def _bash() -> "Language":
+    import tree_sitter_bash
+    from tree_sitter import Language
+
+    return Language(tree_sitter_bash.language())
+
+
+class _Reader:
+    def __init__(self, script: str) -> None:
+        kept = "|".join(script[:MAX_SCRIPT].split("|", _MAX_PIPES)[:_MAX_PIPES])
+        self._is_whole = len(kept) == len(script)
+        self._source = kept.encode(errors="replace")
+        self._reads_left = _FREE_READS + len(self._source) // _BYTES_PER_READ
+        self._commands: list[SimpleCommand] = []
+        self._word_end = 0
+
+    def read(self) -> list[SimpleCommand]:
+        from tree_sitter import Parser
+
+        pending = [Parser(_bash()).parse(self._chunk_at).root_node]
+        while pending:
+            pending += reversed(self._visit(pending.pop()))
+        if not self._is_whole or self._reads_left < 0:
+            self._commands.append(SimpleCommand(["..."]))
+        return [command for command in self._commands if command.words]
+
+    def _chunk_at(self, offset: int, _point: "Point") -> bytes:
+        self._reads_left -= 1
+        return self._source[offset : offset + _CHUNK] if self._reads_left >= 0 else b""
+
+    def _visit(self, node: "Node") -> list["Node"]:
+        """Take in one node, and return those of its children that are still to be read."""
+        kind = node.type
+        if kind == "command":
+            self._commands.append(SimpleCommand([]))
+            self._add(node.children_by_field_name("name") + node.children_by_field_name("argument"))
+        elif kind in _BUILT_INS:
+            self._commands.append(SimpleCommand([_BUILT_INS[kind]]))
+        elif not self._commands:
+            return [] if kind in _NOT_RUN else node.children
+        elif kind in _JOINTS:
+            self._commands[-1].joint = _JOINTS[kind]
+        elif kind == "file_redirect":
+            if targets := node.children_by_field_name("destination"):
+                self._word_end = targets[0].end_byte
+                self._add(targets[1:])
+        elif kind not in _NOT_RUN:
+            if kind == "heredoc_redirect":
+                self._commands[-1].stdin = self._heredoc(node)
+            return node.children
+        return []
+
+    def _add(self, words: list["Node"]) -> None:
+        for word in words:
+            if self._commands[-1].words:
+                gap = self._source[self._word_end : word.start_byte]
+                if b"\n" in gap and gap.count(b"\n") > gap.count(b"\\"):
+                    self._commands.append(SimpleCommand([]))
+            self._commands[-1].words.append(self._value(word))
+            self._word_end = word.end_byte
+
+    def _value(self, node: "Node") -> str:
+        """A word without its quotes. Expansions stay as written, but for `$(cat <<EOF ...)`."""
+        kind = node.type
+        if kind in ("command_name", "concatenation"):
+            return "".join(map(self._value, node.children))
+        text = self._text(node)
+        if kind == "word" and "\\" in text:
+            return _ESCAPED.sub(r"\1", text)
+        if kind == "raw_string":
+            return text[1:-1]
+        if kind == "ansi_c_string":
+            return text[2:-1].replace("\\n", "\n").replace("\\'", "'")
+        if kind == "string":
+            return self._substituted_heredoc(node) or _ESCAPED_IN_QUOTES.sub(r"\1", text[1:-1])
+        return text
+
+    def _substituted_heredoc(self, node: "Node") -> str:
+        for kind in ("command_substitution", "redirected_statement", "heredoc_redirect"):
+            child = next((child for child in node.children if child.type == kind), None)
+            if child is None:
+                return ""
+            node = child
+        return self._heredoc(node)
+
+    def _heredoc(self, redirect: "Node") -> str:
+        return "".join(
+            self._text(node) for node in redirect.children if node.type == "heredoc_body"
+        )
+
+    def _text(self, node: "Node") -> str:
+        return self._source[node.start_byte : node.end_byte].decode(errors="replace")
