@@ -16,23 +16,42 @@ from turnledger.core.secrets.patterns import BYTEWISE, MARKER, compiled
 
 T = TypeVar("T")
 
-_RULES = (private_keys.RULE, *shapes.RULES, assignments.RULE)
+# Tokens go last: taking one out of a longer secret first would leave the rest of it behind.
+_RULES = (private_keys.RULE, *shapes.SLOT_RULES, assignments.RULE, *shapes.TOKEN_RULES)
 _ANY_HINT = "|".join(f"(?:{rule.hint})" for rule in _RULES)
 _REST_OF_STRING = r'(?:[^"\\]|\\.)*"'
+_PRIVATE_KEY = "PRIVATE KEY"
+# Where secrets overlap, removing one can change how its neighbour reads.
+_MOST_PASSES = 4
 _BACKSLASH = ord("\\")
 
 
 def redact_text(text: str) -> str:
     """The text with each secret replaced by [REDACTED]."""
-    data = original = text.encode(errors="surrogatepass")
-    for index in sorted(_hints().Match(data) or ()):
-        data = _RULES[index].remove(data)
-    return text if data == original else data.decode(errors="surrogatepass")
+    data = text.encode(errors="surrogatepass")
+    cleaned = redact_utf8(data)
+    return text if cleaned == data else cleaned.decode(errors="surrogatepass")
+
+
+def redact_utf8(data: bytes) -> bytes:
+    """`redact_text` for text that is still bytes, which need not be valid UTF-8."""
+    for _ in range(_MOST_PASSES):
+        before = data
+        for index in sorted(_hints().Match(data) or ()):
+            data = _RULES[index].remove(data)
+        if data == before:
+            break
+    return data
 
 
 def redact(value: T) -> T:
     """A decoded JSON value without its secrets; the very same object if it has none."""
-    suspects = _suspects(encode(value))
+    suspects = {}
+    for text in _hinted_strings(encode(value)):
+        redacted = redact_text(text)
+        # The last two are harmless alone, but can make a secret of the string beside them.
+        if redacted is not text or assignments.may_name_secret(text) or _PRIVATE_KEY in text:
+            suspects[text] = redacted
     cleaned: T = _clean(value, "", suspects) if suspects else value
     return cleaned
 
@@ -46,14 +65,14 @@ def _hints() -> Any:
     return hints
 
 
-def _suspects(data: bytes) -> set[str]:
+def _hinted_strings(data: bytes) -> set[str]:
     """The keys and strings of a JSON text in which a hint starts."""
-    suspects, end = set(), 0
+    strings, end = set(), 0
     while hint := compiled(_ANY_HINT).search(data, end):
         start = _opening_quote(data, hint.start())
         end = compiled(_REST_OF_STRING).match(data, start + 1).end()
-        suspects.add(msgspec.json.decode(data[start:end]))
-    return suspects
+        strings.add(msgspec.json.decode(data[start:end]))
+    return strings
 
 
 def _opening_quote(data: bytes, position: int) -> int:
@@ -64,9 +83,9 @@ def _opening_quote(data: bytes, position: int) -> int:
     return position
 
 
-def _clean(value: Any, key: str, suspects: set[str]) -> Any:
+def _clean(value: Any, key: str, suspects: dict[str, str]) -> Any:
     if isinstance(value, str):
-        text = redact_text(value) if value in suspects else value
+        text = suspects.get(value, value)
         if key in suspects and assignments.is_secret_field(key, text):
             return "\n".join(MARKER.decode() if line else "" for line in text.split("\n"))
         return text
@@ -78,20 +97,21 @@ def _clean(value: Any, key: str, suspects: set[str]) -> Any:
     return value
 
 
-def _clean_object(fields: dict[str, Any], suspects: set[str]) -> dict[str, Any]:
+def _clean_object(fields: dict[str, Any], suspects: dict[str, str]) -> dict[str, Any]:
     cleaned = {}
     for number, (key, value) in enumerate(fields.items()):
-        name = redact_text(key) if key in suspects else key
+        name = suspects.get(key, key)
         # Two keys that were both secrets must not become one.
         while name != key and (name in cleaned or name in fields):
             name += f"#{number}"
-        cleaned[name] = _clean(value, key, suspects)
+        label = fields.get("name", fields.get("Name")) if key in ("value", "Value") else key
+        cleaned[name] = _clean(value, label if isinstance(label, str) else key, suspects)
     return fields if cleaned == fields else cleaned
 
 
 def _without_split_keys(items: list[Any]) -> list[Any]:
     """A patch or a notebook holds a file as a list of lines, over which a private key is spread."""
-    if not all(isinstance(item, str) for item in items) or "PRIVATE KEY" not in "".join(items):
+    if not all(isinstance(item, str) for item in items) or _PRIVATE_KEY not in "".join(items):
         return items
     lines = iter(redact_text("\n".join(items)).split("\n"))
     return ["\n".join(next(lines) for _ in range(item.count("\n") + 1)) for item in items]

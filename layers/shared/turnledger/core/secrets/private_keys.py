@@ -4,9 +4,10 @@ A key's lines are redacted one by one, so that line numbers, diff markers and qu
 stay. Code that merely mentions a BEGIN or END line has no such lines beside it, and is untouched.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 from turnledger.core.secrets.patterns import MARKER, Rule, compiled
+from turnledger.core.secrets.values import looks_generated
 
 _LABEL = r"[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)? ?-{3,5}"
 _BEGIN, _END = f"BEGIN{_LABEL}", f"-{{3,5}} ?END{_LABEL}"
@@ -14,10 +15,12 @@ _BEGIN, _END = f"BEGIN{_LABEL}", f"-{{3,5}} ?END{_LABEL}"
 _BREAK = rf"(\r?\n|(?:\\+r)?\\+n|{_BEGIN}|{_END})"
 _BASE64 = "[A-Za-z0-9+/=]"
 # What may precede a key's line: grep's file name, a line number, a quote, a diff marker.
-_MARGIN = r"(?:\S+[:-]\d+[:-]|\S+:)?(?:\s*\d+(?:\t|\\t|\xe2\x86\x92|[:|] ?| +))?[^[:alnum:]/=]*"
-_LINE = rf"({_MARGIN})({_BASE64}+(?: {_BASE64}{{16,}})*(?: {_BASE64}+)?)([^[:alnum:]]*|[.\[\xe2].*)"
+_MARGIN = r"(?:\S+[:-]\d+[:-]|\S+:)?(?:\s*\d+(?:\t|\\t|\xe2\x86\x92|[:|] ?| +))?[^[:alnum:]]*"
 _FILLER = rf"{_MARGIN}(?:(?:Proc-Type|DEK-Info|Version|Comment): .*)?"
-_FULL_LINE = 16
+_FULL_LINES = rf"[[:alnum:]/]{_BASE64}{{43,}}(?: {_BASE64}{{44,}})*(?: {_BASE64}+ *$)?"
+_SHORT_LINE = rf"{_MARGIN}({_BASE64}+)(?:[^[:alnum:]]*|(?:\.\.\.|\[|\xe2).*)|.* ({_BASE64}+=)\W*"
+# A key has one short line at its end, and PGP adds a checksum.
+_MOST_SHORT_LINES = 2
 
 
 def _remove(text: bytes) -> bytes:
@@ -33,22 +36,33 @@ def _remove(text: bytes) -> bytes:
 
 def _remove_lines(pieces: list[bytes], indexes: range) -> None:
     """Redact the run of base64 lines that leads away from a marker."""
-    run = dict(_key_lines(pieces, indexes))
-    if any(len(body) >= _FULL_LINE or body.startswith(b"MI") for _, body, _ in run.values()):
-        for index, (margin, _, tail) in run.items():
-            pieces[index] = margin + MARKER + tail
+    run: dict[int, bytes] = {}
+    words = 0
+    is_key = False
+    for index in _lines_before_next_marker(pieces, indexes):
+        line = pieces[index]
+        if compiled(_FULL_LINES).search(line):
+            run[index], is_key = compiled(_FULL_LINES).sub(MARKER, line), True
+            continue
+        short = compiled(_SHORT_LINE).fullmatch(line)
+        if not short or MARKER in line:
+            break
+        start, end = short.span(short.lastindex)
+        # A short line may be an ordinary word, unless it starts as every DER key does.
+        certain = looks_generated(line[start:end], 12) or line.startswith(b"MI", start)
+        words += not certain
+        if words > _MOST_SHORT_LINES:
+            break
+        run[index], is_key = line[:start] + MARKER + line[end:], is_key or certain
+    if is_key:
+        for index, line in run.items():
+            pieces[index] = line
 
 
-def _key_lines(pieces: list[bytes], indexes: range) -> Iterable[tuple[int, tuple[bytes, ...]]]:
-    short_lines = 0
+def _lines_before_next_marker(pieces: list[bytes], indexes: range) -> Iterator[int]:
     for index in indexes:
         if not compiled(_FILLER).fullmatch(pieces[index]):
-            line = compiled(_LINE).fullmatch(pieces[index])
-            # A key has one short line at its end, and PGP adds a checksum.
-            short_lines += bool(line) and len(line[2]) < _FULL_LINE
-            if not line or short_lines > 2 or MARKER in pieces[index]:
-                return
-            yield index, line.groups()
+            yield index
         beyond = index + indexes.step // 2
         if 0 <= beyond < len(pieces) and b"PRIVATE" in pieces[beyond]:
             return

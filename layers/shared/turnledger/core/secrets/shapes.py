@@ -1,10 +1,10 @@
 """Secrets that are known by their own shape, or by the syntax around them."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from turnledger.core.secrets.patterns import MARKER, Rule, compiled
-from turnledger.core.secrets.values import is_stand_in
+from turnledger.core.secrets.values import is_stand_in, looks_generated
 
 # A row's last repeat is open-ended, so that no tail of a longer token is left behind.
 TOKENS = {
@@ -34,23 +34,45 @@ TOKENS = {
     "JWT, JWE": r"eyJ[\w-]{8,}\.[\w-]*\.[\w-]*(?:\.[\w-]+)*|eyJ[\w-]{8,}\.eyJ[\w-]+",
 }
 
-# Each row is (what comes before, the secret, what comes after).
-SETTINGS = {
-    "password in a URL": (r"://[^\s:/?#\"'\[\]]*:", r"[^\s/\"'`]+", r"@[\w\[$<{]"),
-    "Authorization header": (
-        r"(?i:authorization[\\\"'\]]*[ ]*[:=,][\\\"'` ]*(?:bearer|basic|token|bot|apikey) +)",
-        r"[\w.~+/=:|-]{6,}",
-        "",
+
+class Slot(NamedTuple):
+    """A place in some syntax that holds a secret."""
+
+    before: str
+    secret: str
+    after: str = ""
+    earlier: str = ""
+    """What must come some way before. It is left out of the hint, which has to stay short."""
+    in_prose: bool = False
+    """Whether sentences have this form too, as in "pass --token to log in"."""
+
+
+_QUOTE = r"""[\\"'`]*"""
+_ARGUMENT = r"""[^\s"'`\\]+"""
+
+SLOTS = {
+    # Digits up to a slash are a port. Anything else may be a password that was never escaped.
+    "password in a URL": Slot(
+        r"""://[^\s:/?#"'\[\]]*:""",
+        r"""\d*[^\d\s/?"'`][^\s/"'`]*|\d+|\d*[A-Za-z][^\s"'`@]*""",
+        r"@[\w\[$<{]",
     ),
-    "bearer token": (r"Bearer +", r"[\w.~+/=-]{20,}", ""),
-    "curl --user": (r" (?:-u|--user)[ =][\\\"']*[A-Za-z][\w.@-]*:", r"[^\s\"'\\/][^\s\"'\\]*", ""),
-    "secret option": (r" --(?:password|token|api-key|client-secret) [\\\"']*", r"[^\s\"'\\]+", ""),
-    "Slack webhook": (r"hooks\.slack\.com/services/", r"[\w/]{20,}", ""),
-    "Discord webhook": (r"discord(?:app)?\.com/api/webhooks/\d+/", r"[\w-]{20,}", ""),
-    "signed URL": (r"[?&](?:X-Amz-Signature|X-Goog-Signature|sig)=", r"[\w%+/=-]{32,}", ""),
+    "Authorization header": Slot(
+        rf"(?i:authorization{_QUOTE}\]? *[:=,] *{_QUOTE}(?:bearer|basic|token|bot|apikey) +)",
+        r"[\w.~+/=:|-]{6,}",
+    ),
+    "bearer token": Slot(r"[Bb]earer +", r"[\w.~+/=-]{20,}", in_prose=True),
+    "curl's user": Slot(
+        rf" (?:-u|--user)[ =]{_QUOTE}[\w.@-]*:", _ARGUMENT, earlier=r"curl(?:[^\n|]|\\\r?\n)*?"
+    ),
+    "command option": Slot(
+        rf" --(?:password|token|api-key|client-secret) {_QUOTE}", _ARGUMENT, in_prose=True
+    ),
+    "XML element": Slot(r"<[Pp]assword>", r'[^\s<"]+', "</"),
+    "Slack webhook": Slot(r"hooks\.slack\.com/services/", r"[\w/]{20,}"),
+    "Discord webhook": Slot(r"discord(?:app)?\.com/api/webhooks/\d+/", r"[\w-]{20,}"),
+    "signed URL": Slot(r"[?&](?:X-Amz-Signature|X-Goog-Signature|sig)=", r"[\w%+/=-]{32,}"),
 }
-# These also occur in prose ("pass --token to log in"), where the next word is no secret.
-_ALSO_PROSE = {"bearer token", "secret option"}
 
 # A token starts a word, or follows an escape that ends in a letter or digit: \n, %3D, a colour.
 _START = r"(^|[^[:alnum:]]|\\[nrt]|%[[:xdigit:]]{2}|\[[\d;]*m)"
@@ -61,18 +83,19 @@ def _remove_tokens(pattern: str, text: bytes) -> bytes:
     return cleaned
 
 
-def _remove_settings(name: str, text: bytes) -> bytes:
+def _empty_slots(slot: Slot, text: bytes) -> bytes:
     def replace(found: Any) -> bytes:
         before, secret, after = found.groups()
-        is_word = name in _ALSO_PROSE and not compiled(r"^[^-].*\d|^\d").search(secret)
+        is_word = slot.in_prose and (secret.startswith(b"-") or not looks_generated(secret, 6))
         return b"".join((before, secret if is_word or is_stand_in(secret) else MARKER, after))
 
-    cleaned: bytes = compiled("({})({})({})".format(*SETTINGS[name])).sub(replace, text)
+    pattern = compiled(f"({slot.earlier}{slot.before})({slot.secret})({slot.after})")
+    cleaned: bytes = pattern.sub(replace, text)
     return cleaned
 
 
-# Settings go first: a token inside one would otherwise leave the rest of it behind.
-RULES = [
-    *(Rule("".join(parts), partial(_remove_settings, name)) for name, parts in SETTINGS.items()),
-    *(Rule(pattern, partial(_remove_tokens, pattern)) for pattern in TOKENS.values()),
+SLOT_RULES = [
+    Rule(f"{slot.before}(?:{slot.secret}){slot.after}", partial(_empty_slots, slot))
+    for slot in SLOTS.values()
 ]
+TOKEN_RULES = [Rule(pattern, partial(_remove_tokens, pattern)) for pattern in TOKENS.values()]
