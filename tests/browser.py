@@ -1,0 +1,37 @@
+"""A headless Chromium for tests. Import `browser`, or `browser` and `page`, into a test module."""
+
+import os
+import shutil
+
+import pytest
+
+PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
+# The browser talks to the test's own loopback servers and to nothing else.
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+
+
+# Not for the whole session: while Playwright runs, its event loop stops others from starting one.
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    playwright = pytest.importorskip("playwright.sync_api")
+    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
+    if program is None:
+        pytest.skip("no Chromium on PATH")
+    home = str(tmp_path_factory.mktemp("browser-home"))
+    environment = {"HOME": home, "PATH": os.environ["PATH"]}
+    with playwright.sync_playwright() as driver:
+        chromium = driver.chromium.launch(executable_path=program, args=QUIET, env=environment)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        context.set_default_timeout(10_000)
+        yield context.new_page()
