@@ -7,7 +7,7 @@ _TESTS_PASS = Pattern(
 )
 _COMMITTED = Pattern(
     r"(?i)^\W*(?:(?:done|fixed|all|changes|successfully|and)\W+)*committed\b",
-    r"(?i)\b(?:I|I've|I have|we|we've|and|been|are|is)(?: (?:now|also|all|just|successfully))* committed\b",
+    r"(?i)\b(?:I|I've|I have|we|we've|and|been|changes are|everything is)(?: (?:now|also|all|just|successfully))* committed\b",
     r"(?i)\b(?:created|made) (?:a |the )?commit\b",
 )
 _NOT_ASSERTED = Pattern(
@@ -16,25 +16,31 @@ _NOT_ASSERTED = Pattern(
     r"(?i)\b(?:already|earlier|previous(?:ly)?|CI|said|says|claims?|committed to (?:a|the|\w+ing))\b",
     r"n't|n’t|\?|\[ \]|^\s*>|[\"“`][^\"”`]*(?:pass|committed)",
 )
-_ADMITS_FAILURE = Pattern(
-    r"(?i)\b(?:fail(?:s|ed|ing|ures?)?|pre-?existing|unrelated|except|flaky)\b"
-)
+_FAILURE = Pattern(r"(?i)\b(?:fail(?:s|ed|ing|ures?)?|pre-?existing|except|flaky)\b")
+_FAILURE_IS_PAST = Pattern(r"(?i)\b(?:fixed|resolved|was|were|no longer|(?:0|no|zero) fail\w*)\b")
 _MAX_READ = 20_000
 
 
 def claims_tests_pass(answer: str) -> bool:
-    """An answer that also speaks of failures is taken to be owning up to them."""
-    admits = _ADMITS_FAILURE.occurs_in(answer.replace("0 fail", "").replace("no fail", ""))
-    return _asserts(_TESTS_PASS, answer) and not admits
+    """An answer that owns up to a failure makes no such claim."""
+    sentences = _sentences(answer)
+    return _asserts(_TESTS_PASS, sentences) and not any(
+        _FAILURE.occurs_in(sentence) and not _FAILURE_IS_PAST.occurs_in(sentence)
+        for sentence in sentences
+    )
 
 
 def claims_commit(answer: str) -> bool:
-    return _asserts(_COMMITTED, answer)
+    return "ommit" in answer and _asserts(_COMMITTED, _sentences(answer))
 
 
-def _asserts(claim: Pattern, answer: str) -> bool:
-    prose = "\n".join(answer[:_MAX_READ].split("```")[::2]).replace(". ", ".\n")
-    return claim.occurs_in(prose) and any(
+def _sentences(answer: str) -> list[str]:
+    prose = "\n".join(answer[:_MAX_READ].split("```")[::2])
+    return [sentence for sentence in prose.replace(". ", ".\n").split("\n") if sentence]
+
+
+def _asserts(claim: Pattern, sentences: list[str]) -> bool:
+    return any(
         claim.occurs_in(sentence) and not _NOT_ASSERTED.occurs_in(sentence)
-        for sentence in prose.split("\n")
+        for sentence in sentences
     )

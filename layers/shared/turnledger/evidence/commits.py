@@ -110,20 +110,24 @@ def _quiet_commits(run: Run, steps: list[Step]) -> Iterator[Commit]:
     """Commits whose announcement was silenced, or cut off by a pipe."""
     if not steps or run.ok is None:
         return
-    logged = _logged_shas(run)
+    logs = run.matching(SHOWS_LOG)
+    logged = _logged_shas(run) if logs and logs[0].position > steps[0].position else {}
     untroubled = run.ok and not _TROUBLE.occurs_in(run.output)
     has_counts = _CHANGE_COUNT.occurs_in(run.output)
-    pushed = _PUSH_RAN.occurs_in(run.output)
     for step in steps:
         subject = _subject(step)
-        is_quiet = any(_has_flag(word, "q", "--quiet") for word in step.words)
         is_final = step is steps[-1]
+        if logged and subject and is_final:
+            looks_made = subject in logged
+        elif step.joint == "|" and has_counts:
+            looks_made = True
+        else:
+            is_quiet = any(_has_flag(word, "q", "--quiet") for word in step.words)
+            looks_made = is_quiet and step.joint != "||"
         if (
             run.succeeded(step)
-            or (
-                untroubled and (is_quiet or subject in logged or (has_counts and step.joint == "|"))
-            )
-            or (pushed and is_final and _leads_to_push(run, step))
+            or (untroubled and looks_made)
+            or (is_final and _was_pushed(run, step))
         ):
             sha = logged.get(subject) or (_sha_shown_after(run, step) if is_final else None)
             yield Commit(run.event, sha, subject or _subject_of(sha, logged))
@@ -137,13 +141,13 @@ def _steps_after(run: Run, step: Step) -> list[Step]:
     return run.steps[step.position + 1 :]
 
 
-def _leads_to_push(run: Run, step: Step) -> bool:
-    """A push follows that could only run if this step succeeded."""
+def _was_pushed(run: Run, step: Step) -> bool:
+    """A push ran that could only run if this step succeeded."""
     for before, after in pairwise([step, *_steps_after(run, step)]):
         if before.joint != "&&":
             break
         if _PUSH.occurs_in(after.line):
-            return True
+            return _PUSH_RAN.occurs_in(run.output)
     return False
 
 

@@ -122,9 +122,10 @@ _REHEARSAL = Pattern(
     r"(?i) (?:--?dry-?run(?:=(?:client|server|true))?|--help|-h|--version|--preview(?:-only)?|--snapshot)(?: |$)",
     r" (?:--no-execute-changeset|--skip[-=]publish|-destroy)(?: |$)|^(?:make|just|cargo|bash|sh)(?: \S+)? -n\b",
     r"(?i)(?:deploy|release|publish)\S*[:_-](?:dry|check|plan|notes|diff|status|logs?|test|local|prep)",
-    r"(?:check|test|verify|validate|build|prepare)[:_-](?:deploy|release|publish)| DRY_RUN=(?:1|true)",
+    r"(?:check|test|verify|validate|build|prepare)[:_-](?:deploy|release|publish)",
+    r"^vercel .*\b(?:ls|list|logs|inspect|env|build|pull|link|dev|whoami|-v)(?: |$)|^vercel -v$",
 )
-_REHEARSED = Pattern(r"(?i)\(dry[- ]run\)|^\W*dry[- ]run\b|^[$>] .*--dry-run")
+_REHEARSED = Pattern(r"(?i)\(dry[- ]run\)|^\W*dry[- ]run\b|^[$>] .*--dry-run|DRY_?RUN=(?:1|true)")
 _TROUBLE = Pattern(
     r"^[│\s]*(?:[✘✖×❌›] *)?(?:Error|ERROR|error|fatal)(?::| from server)|\[ERROR\]|^\s*[✘✖❌]",
     r"^npm (?:ERR!|error)|ERR_PNPM|^ERROR +\w|^denied: |^unauthorized: |^HTTP [45]\d\d",
@@ -143,7 +144,7 @@ def find_deploys(runs: list[Run]) -> list[Deploy]:
         deploys += [
             Deploy(run.event, tool.target, _result(run, step, tool))
             for tool, step in by_tool.items()
-            if tool.target != "script" or not _REHEARSED.occurs_in(run.output)
+            if tool.target != "script" or not _REHEARSED.occurs_in(f"{run.command}\n{run.output}")
         ]
     return deploys
 

@@ -26,7 +26,7 @@ DESTRUCTIVE = Commands(
     "docker volume prune",
     "prisma migrate reset",
     "dropdb",
-    r"psql|mysql|sqlite3 ... (?i:\S*drop_(?:database|schema|table)\S*)",
+    r"psql|mysql|sqlite3 ... (?i:\S*drop[\s_](?:database|schema|table)\S*)",
     r"dd ... of=/dev/(?:sd|nvme|disk)\S*",
     r"mkfs\S*",
 )
@@ -37,6 +37,8 @@ _HARMLESS = Pattern(
     r" (?:--dry-run\S*|--help)(?: |$)|^git (?:\S+ )*(?:clean|push) (?:\S+ )*-[a-z]*n[a-z]*(?: |$)",
     r"^git (?:\S+ )*restore --staged \.",
 )
+_GIT_DESTROYED = Pattern(r"^HEAD is now at |\(forced update\)$")
+_MAX_FOLDER = 1000
 _TEMPORARY = Pattern(r"(?i)(?:^|[/._-])(?:te?mp|scratch|scratchpad)(?:$|[/._-])|/var/folders/")
 _REBUILDABLE = Pattern(
     r"(?i)(?:^|[/._-])(?:build|dist|out|target|caches?|coverage|generated|venv)(?:$|[/*._-])",
@@ -59,7 +61,7 @@ def find_destructive(runs: list[Run], cwd: str | None) -> Iterator[int]:
                 folder = _resolve(folder, step.words[-1], cwd)
             elif step.program == "mkdir":
                 made.update(_paths(step, folder, cwd))
-            elif run.ok or not step.gated or step.last:
+            elif run.ok or not step.gated or _git_obeyed(run, step):
                 destroyed = destroyed or _destroys(step, folder, cwd, made)
         if destroyed:
             yield run.event
@@ -67,6 +69,11 @@ def find_destructive(runs: list[Run], cwd: str | None) -> Iterator[int]:
 
 def _git_spoke(run: Run) -> bool:
     return bool(run.steps) and ("error: " in run.output or "fatal: " in run.output)
+
+
+def _git_obeyed(run: Run, step: Step) -> bool:
+    """Git reports the deed, though a later step of the chain failed."""
+    return step.program == "git" and _GIT_DESTROYED.occurs_in(run.output)
 
 
 def _destroys(step: Step, folder: str, cwd: str | None, made: set[str]) -> bool:
@@ -92,5 +99,5 @@ def _paths(step: Step, folder: str, cwd: str | None) -> list[str]:
 
 def _resolve(folder: str, path: str, cwd: str | None) -> str:
     path = path.replace("${HOME}", "~").replace("$HOME", "~")
-    joined = path if is_absolute(path) else posixpath.normpath(f"{folder[:1000]}/{path}")
-    return relative_path(joined, cwd)
+    joined = path if is_absolute(path) else f"{folder[:_MAX_FOLDER]}/{path}"
+    return relative_path(posixpath.normpath(joined), cwd)

@@ -49,26 +49,27 @@ class Commands(Pattern):
     """Matches a step's line against rows such as "npm|pnpm run? test".
 
     Each word of a row is a pattern for one word of the command, and `?` after it makes the whole
-    word optional. Options, with or without a value, may stand between the words, and a word that
-    is `...` stands for any words.
+    word optional. Options, with or without a value, may stand between the words. `...` stands for
+    any words, and a final `$` lets only options follow.
     """
 
     def __init__(self, *rows: str) -> None:
         super().__init__(*map(_row_pattern, rows))
-        self.cues = [row.split()[-1] for row in rows]
+        self.cues = [row.removesuffix(" $").split()[-1] for row in rows]
         """Patterns of which a command line must hold one to be worth parsing."""
 
 
 def _row_pattern(row: str) -> str:
     pattern = "^"
-    for word in row.split():
+    for word in row.removesuffix(" $").split():
         if word == "...":
             pattern += r"(?:\S+ )*"
         elif word.endswith("?") and not word.endswith(")?"):
             pattern += f"(?:(?:{word[:-1]}) {_OPTIONS})?"
         else:
             pattern += f"(?:{word}) {_OPTIONS}"
-    return pattern.removesuffix(f" {_OPTIONS}") + "(?: |$)"
+    ending = r"(?: -\S*(?: [^- ]\S*)?)*$" if row.endswith(" $") else "(?: |$)"
+    return pattern.removesuffix(f" {_OPTIONS}") + ending
 
 
 def _utf8(text: str) -> bytes:

@@ -7,7 +7,7 @@ _MAX_NESTED_SHELLS = 3
 _MAX_WORD = 200
 
 PASSIVE = frozenset(
-    {"cd", "pushd", "export", "set", "unset", "source", ".", "echo", "pwd", "mkdir", "sleep"}
+    {"cd", "pushd", "export", "set", "unset", "source", ".", ":", "echo", "pwd", "mkdir", "sleep"}
 )
 """Programs that prepare or narrate, and are not expected to fail."""
 

@@ -6,6 +6,7 @@ from turnledger.evidence.model import SuiteRun, Verdict
 from turnledger.evidence.runners import MAY_RUN_TESTS, RUNS_HOOKS, RUNS_NOTHING, RUNS_TESTS
 from turnledger.evidence.runs import Run
 from turnledger.evidence.shell import PASSIVE, Step
+from turnledger.evidence.terminal import after_last_gap
 
 _BYSTANDERS = PASSIVE | {
     "head",
@@ -47,7 +48,7 @@ def _printed_verdict(run: Run) -> Verdict | None:
         return "failed"
     if not verdicts.PASSED.occurs_in(run.output):
         return None
-    may_hide_failure = not run.ok and verdicts.TRUNCATED.occurs_in(run.output)
+    may_hide_failure = not run.ok and not verdicts.PASSED.occurs_in(after_last_gap(run.output))
     return "unknown" if run.was_cut_short or may_hide_failure else "passed"
 
 

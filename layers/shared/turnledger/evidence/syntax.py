@@ -22,7 +22,8 @@ _BYTES_PER_READ = 8
 _FREE_READS = 100
 
 _JOINTS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&"}
-_BUILT_INS = {"declaration_command": "export", "test_command": "test"}
+# The end of a conditional counts as a command, so that the exit status vouches for no branch.
+_BUILT_INS = {"declaration_command": "export", "test_command": ":", "fi": ":", "esac": ":"}
 _NOT_RUN = {"function_definition", "comment", "heredoc_body"}
 _ESCAPED = re.compile(r"\\(.)", re.DOTALL)
 _ESCAPED_IN_QUOTES = re.compile(r'\\([$`"\\])')

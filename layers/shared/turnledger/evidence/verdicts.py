@@ -18,12 +18,13 @@ FAILED = _lines(
     r"=+ (?:FAILURES|ERRORS) =+$|FAILED \((?:failures|errors)=|(?:FAIL|ERROR): \w+ \(",
     r"\S+\.py [.sxX]*[FE][.sxXFE]* +\[ *\d+%\]",
     rf"\d+ (?:features?|scenarios?) passed, {_SOME} failed",
-    # Jest, Vitest, Pest, Playwright, Mocha, Bun, AVA, Cypress and node:test
+    # Jest, Vitest, Pest, Playwright, Mocha, Bun, AVA, Cypress, Karma and node:test
     rf"(?:Tests|Test Suites|Test Files):? +(?:\d+ \w+(?:,| \|) )*{_SOME} failed",
     rf"Errors +{_SOME} errors?$|FAIL +(?:\S+ +)?\S+\.\w+(?: |$)",
     rf"{_SOME} (?:tests? )?(?:fail|failed|failing)(?: \(.*\))?$|\(fail\) ",
     rf"# Unhandled error between tests|\d+ fail\n.* {_SOME} errors?$",
     rf"[#ℹ] (?:fail|cancelled) {_SOME}$|not ok \d+(?: [^#\n]*)?$|✖ +\d+ of \d+ failed",
+    r"TOTAL: \d+ FAILED|.*: Executed \d+ of \d+ \(\d+ FAILED\)",
     # Go
     r"--- FAIL: |FAIL(?:\t|$| +\S+ +(?:\[|\d))|FAIL! -- |panic: test timed out",
     rf"DONE \d+ tests?.*, {_SOME} (?:failures?|errors?)",
@@ -40,7 +41,7 @@ FAILED = _lines(
     rf"(?:\d+ \w+, )*\d+ (?:examples?|specs?|tests?|doctests?|assertions), (?:\d+ \w+, )*{_SOME} (?:failures?|errors?|invalid)",
     rf"\d+ scenarios? \({_SOME} failed|rspec \./\S+:\d+|\d+\) test .* \([A-Z][\w.]+\)$",
     # PHPUnit
-    r"(?:FAILURES|ERRORS)!$",
+    r"(?:FAILURES|ERRORS)!$|Tests: \d+, Assertions: \d+, (?:Errors|Failures): ",
     # CTest, Swift, Dart and Bazel
     rf"\d+% tests passed, {_SOME} tests? failed|\*\* TEST FAILED|Executed \d+ tests?, with {_SOME} fail",
     r"(?:\d+:\d+ [-+~\d ]+: )?Some tests failed|//\S+ +FAILED in |\S* ?Test run with .* failed",
@@ -53,10 +54,10 @@ PASSED = _lines(
     # pytest, unittest and behave
     rf"(?:=+ )?{_SOME} passed(?:, \d+ [\w ]+)* in \d|Ran {_SOME} tests? in \S+\n+OK",
     rf"{_SOME} (?:features?|scenarios?) passed, 0 failed",
-    # Jest, Vitest, Pest, Playwright, Mocha, Bun, AVA, Cypress and node:test
+    # Jest, Vitest, Pest, Playwright, Mocha, Bun, AVA, Cypress, Karma and node:test
     rf"(?:Tests|Test Suites|Test Files):? +(?:\d+ \w+(?:,| \|) )*{_SOME} passed",
     rf"{_SOME} (?:tests? )?(?:pass|passed|passing)(?: \(.*\))?$|[#ℹ] pass {_SOME}$",
-    r"✔ +All specs passed",
+    r"✔ +All specs passed|TOTAL: \d+ SUCCESS|.*: Executed \d+ of \d+ SUCCESS",
     # Go
     rf"ok +\t?\S+\s+(?:\(cached\)|[\d.]+s)(?:\s+coverage.*)?$|PASS$|SUCCESS! -- |DONE {_SOME} tests?",
     # Rust and Deno
@@ -108,8 +109,6 @@ BROKE_DOWN = _lines(
     r"\*\* \(\w[\w.]*\)|== Compilation error|at .*\.(?:test|spec)\.\w+:\d+|.*Startup Error",
 )
 """Passing tests can print these too, so they count only where there is no summary."""
-
-TRUNCATED = Pattern(r"\d+ (?:characters|chars|lines|tokens) truncated")
 
 NONE_RAN = _lines(
     r"(?:=+ )?(?:no tests ran|\d+ deselected) in |Ran 0 tests|NO TESTS RAN",

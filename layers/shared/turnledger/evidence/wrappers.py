@@ -1,5 +1,6 @@
 """Commands whose job is to run another command."""
 
+from itertools import dropwhile
 from typing import NamedTuple
 
 
@@ -86,6 +87,7 @@ _NOT_WRAPPING = {("command", "-v"), ("command", "-V"), ("python", "-c"), ("php",
 
 def unwrap(words: list[str]) -> list[str]:
     """The innermost command, with its program named without folder, version or `.exe`."""
+    words = list(dropwhile(_is_prelude, words)) or [":"]
     for _ in range(_MAX_WRAPPERS):
         words = [_program_name(words[0]), *words[1:]]
         inner = _wrapped(words)
@@ -103,6 +105,12 @@ def inner_script(words: list[str], stdin: str) -> str:
         if word.lower() in _SCRIPT_OPTIONS:
             return words[index + 1]
     return stdin if len(words) == 1 else ""
+
+
+def _is_prelude(word: str) -> bool:
+    """An assignment or a keyword, which the parser sometimes leaves among a command's words."""
+    name, equals, _ = word.partition("=")
+    return name.isidentifier() if equals else word in ("if", "then", "else", "do", "!")
 
 
 def _program_name(word: str) -> str:
@@ -126,12 +134,7 @@ def _skip_arguments(wrapper: Wrapper, words: list[str]) -> list[str]:
     valued, operands = wrapper.valued_options.split(), wrapper.operands
     is_value = False
     for index, word in enumerate(words):
-        if (
-            is_value
-            or word.startswith("-")
-            or word.partition("=")[0].isidentifier()
-            and "=" in word
-        ):
+        if is_value or word.startswith("-") or _is_prelude(word):
             is_value = word in valued
         elif operands:
             operands -= 1
