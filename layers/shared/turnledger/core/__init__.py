@@ -1,1 +1,1 @@
-"""What every feature builds on: errors, JSON, times, redaction, operations and the budget."""
+"""What every feature builds on: errors, JSON, times, ids, roles, redaction and the budget."""

@@ -1,0 +1,165 @@
+"""Making, listing and revoking tokens."""
+
+import time
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+from typing_extensions import TypedDict
+
+from turnledger.access.tokens import TOKENS, Token, new_token_id, token_text
+from turnledger.contract.operation import Context, Operation
+from turnledger.contract.replies import CursorFrame, Cuttable, Page, cursor_page
+from turnledger.contract.requests import Id, Label, ListRead, Request
+from turnledger.core import times
+from turnledger.core.errors import NotFound
+from turnledger.core.ids import digest
+from turnledger.core.roles import LOCAL, MEMBERS, OWNERS, Role
+from turnledger.records.claims import claim
+from turnledger.records.flows import SESSIONS, ensure_session
+from turnledger.storage.listing import Source, list_records
+from turnledger.storage.transactions import Transaction, transact
+
+_DAY = 24 * 3600
+_VOLUME = "/konnectvol/"
+
+
+def _virtual_folder(prefix: str) -> str:
+    path = prefix if prefix.startswith("/") else _VOLUME + prefix
+    if not f"{path}/".startswith(_VOLUME) or ".." in path.split("/") or "\0" in path:
+        raise ValueError(f"a prefix must lie under {_VOLUME}, and hold no `..`")
+    return path
+
+
+Prefix = Annotated[str, Field(min_length=1, max_length=1024), AfterValidator(_virtual_folder)]
+
+
+class NewToken(Request):
+    role: Literal["owner", "reviewer", "agent", "reader", "capture"]
+    name: Label | None = None
+    ttl_seconds: int | None = Field(None, ge=1, le=3650 * _DAY)
+
+
+class NewSessionToken(Request):
+    id: Id
+    kontask_id: Id | None = None
+    prefixes: list[Prefix] = Field([_VOLUME], min_length=1, max_length=32)
+    ttl_seconds: int = Field(3600, ge=1, le=_DAY)
+
+
+class TokenId(Request):
+    id: Id
+
+
+class IssuedToken(TypedDict):
+    id: str
+    token: str
+    expiresAt: str | None
+
+
+class TokenView(Cuttable):
+    id: str
+    role: Role
+    name: str | None
+    createdAt: str
+    createdBy: str
+    expiresAt: str | None
+    sessionId: str | None
+
+
+class TokenList(CursorFrame):
+    tokens: list[TokenView]
+
+
+def create_token(context: Context, new: NewToken) -> IssuedToken:
+    """Make a token. It is shown once, and only its hash is stored."""
+    expires_at = _in_seconds(new.ttl_seconds) if new.ttl_seconds else None
+    return transact(
+        context.store,
+        lambda tx: _issue(tx, context, new, role=new.role, name=new.name, expires_at=expires_at),
+    )
+
+
+def create_session_token(context: Context, new: NewSessionToken) -> IssuedToken:
+    """Make a short-lived token for the file tools, bound to one session."""
+    caller = context.caller
+
+    def work(tx: Transaction) -> IssuedToken:
+        if not new.id.startswith("kontask:") and tx.get(SESSIONS, new.id) is None:
+            raise NotFound(f"There is no session {new.id}; create it, or use kontask:<id>.")
+        ensure_session(tx, new.id, at=times.now(), by=caller.name)
+        return _issue(
+            tx,
+            context,
+            new,
+            role="session",
+            expires_at=min(filter(None, (_in_seconds(new.ttl_seconds), caller.expires_at))),
+            minted_with=None if caller.token_id == LOCAL else caller.token_id,
+            session_id=new.id,
+            kontask_id=new.kontask_id,
+            prefixes=tuple(new.prefixes),
+        )
+
+    return transact(context.store, work)
+
+
+def list_tokens(context: Context, query: ListRead) -> Page[TokenView]:
+    """The tokens that still work, newest first."""
+    now = times.now()
+    found = list_records(
+        context.store,
+        TOKENS,
+        [Source("tokens")],
+        query.window(),
+        keep=lambda token: not token.expires_at or token.expires_at > now,
+    )
+    return cursor_page("tokens", found, [_view(token) for token in found.records])
+
+
+def revoke_token(context: Context, target: TokenId) -> None:
+    """Revoke a token, and the session tokens minted with it, at once."""
+
+    def work(tx: Transaction) -> None:
+        if tx.get(TOKENS, target.id) is None:
+            raise NotFound(f"There is no token {target.id}; it may have been revoked already.")
+        tx.put(TOKENS, target.id, None)
+
+    transact(context.store, work)
+
+
+def _issue(tx: Transaction, context: Context, request: Request, **grant: Any) -> IssuedToken:
+    id, salt, repeated = claim(tx, context, request, new_token_id())
+    text = token_text(id, salt, context.caller)
+    token = tx.get(TOKENS, id) or Token(
+        id=id, hash=digest(text), created_at=times.now(), created_by=context.caller.name, **grant
+    )
+    if not repeated:
+        tx.put(TOKENS, id, token)
+    return {"id": id, "token": text, "expiresAt": token.expires_at}
+
+
+def _in_seconds(seconds: int) -> str:
+    return times.from_millis((time.time() + seconds) * 1000)
+
+
+def _view(token: Token) -> TokenView:
+    return {
+        "id": token.id,
+        "role": token.role,
+        "name": token.name,
+        "createdAt": token.created_at,
+        "createdBy": token.created_by,
+        "expiresAt": token.expires_at,
+        "sessionId": token.session_id,
+    }
+
+
+CREATE_TOKEN = Operation("POST", "/api/gv/tokens", create_token, OWNERS, IssuedToken, 201)
+CREATE_SESSION_TOKEN = Operation(
+    "POST", "/api/gv/sessions/{id}/tokens", create_session_token, MEMBERS, IssuedToken, 201
+)
+OPERATIONS = (
+    CREATE_TOKEN,
+    CREATE_SESSION_TOKEN,
+    Operation("GET", "/api/gv/tokens", list_tokens, OWNERS, TokenList),
+    Operation("DELETE", "/api/gv/tokens/{id}", revoke_token, OWNERS, None, 204),
+)

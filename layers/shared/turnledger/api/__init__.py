@@ -1,0 +1,1 @@
+"""HTTP: routing, authentication, errors, logs and the OpenAPI description."""

@@ -1,0 +1,33 @@
+"""One structured log line for each request."""
+
+import traceback
+from collections.abc import Callable
+from typing import IO
+
+from aws_lambda_powertools import Logger
+
+from turnledger.api.app import Served
+from turnledger.core.errors import LedgerError
+
+
+def request_log(stream: IO[str] | None = None) -> Callable[[Served], None]:
+    logger = Logger(service="turnledger", stream=stream, location=None, utc=True)
+
+    def report(served: Served) -> None:
+        fields = served._asdict()
+        if (fault := fields.pop("fault")) is None:
+            logger.info("request", extra=fields)
+        else:
+            logger.error("request", extra=fields | _describe(fault))
+
+    return report
+
+
+def _describe(fault: Exception) -> dict[str, object]:
+    """Where it happened. A library's message may quote a turn, so only our own are logged."""
+    frames = traceback.extract_tb(fault.__traceback__)
+    return {
+        "fault": type(fault).__name__,
+        "cause": str(fault) if isinstance(fault, LedgerError) else None,
+        "stack": [f"{frame.filename}:{frame.lineno} in {frame.name}" for frame in frames],
+    }

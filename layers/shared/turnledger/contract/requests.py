@@ -1,0 +1,88 @@
+"""The parts that requests share, and how a refused one is explained."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema
+from pydantic.alias_generators import to_camel
+
+from turnledger.core import times
+from turnledger.core.budget import DEFAULT_BYTES, MAX_BYTES, MIN_BYTES
+from turnledger.core.errors import Invalid
+from turnledger.core.ids import ID_PATTERN
+from turnledger.storage.listing import Window
+
+Id = Annotated[str, Field(pattern=ID_PATTERN)]
+Time = Annotated[str, BeforeValidator(times.normalise), WithJsonSchema({"type": "string"})]
+Label = Annotated[str, Field(min_length=1, max_length=200)]
+Index = Annotated[int, Field(ge=0, le=10**9)]
+Limit = Annotated[int, Field(ge=1, le=200)]
+MaxBytes = Annotated[int, Field(ge=MIN_BYTES, le=MAX_BYTES)]
+
+
+class Request(BaseModel):
+    """Path, query and body arguments together, in camelCase.
+
+    Unknown arguments are refused, since a misspelt filter would give a wrong answer.
+    """
+
+    # Building a model's validator only when it is first used saves most of a cold start.
+    model_config = ConfigDict(
+        alias_generator=to_camel, extra="forbid", defer_build=True, allow_inf_nan=False
+    )
+
+
+class Read(Request):
+    max_bytes: MaxBytes = DEFAULT_BYTES
+
+    def budget(self) -> int:
+        return self.max_bytes
+
+
+class ObjectRead(Read):
+    """A read of one object, or of a slice of one of its values."""
+
+    field: str | None = Field(None, description="JSON Pointer of a clipped value to read in full")
+    start: Index = Field(0, alias="from")
+
+
+class RangeRead(ObjectRead):
+    """A page by position. `field` slices the item at `offset`."""
+
+    offset: Index = 0
+    limit: Limit = 50
+
+
+class ListRead(Read):
+    limit: Limit = 50
+    cursor: str | None = None
+
+    def window(self, since: str | None = None, until: str | None = None) -> Window:
+        return Window(self.limit, self.cursor, since, until)
+
+
+Q = TypeVar("Q", bound=BaseModel)
+
+
+def parse(model: type[Q], arguments: object) -> Q:
+    """Validate arguments. Raises Invalid, naming each cause and quoting no value."""
+    try:
+        return model.model_validate(arguments)
+    except ValidationError as error:
+        problems = error.errors(include_url=False, include_input=False)[:3]
+        raise Invalid(" ".join(_explain(model, problem) for problem in problems)) from None
+
+
+def _explain(model: type[BaseModel], problem: Any) -> str:
+    place = ".".join(str(part)[:60] for part in problem["loc"]) or "The request"
+    match problem["type"]:
+        case "missing":
+            return f"{place} is required."
+        case "extra_forbidden" if len(problem["loc"]) == 1:
+            known = ", ".join(field.alias or name for name, field in model.model_fields.items())
+            return f"{place} is not an argument here; use {known or 'none'}."
+        case "string_pattern_mismatch" if problem["ctx"]["pattern"] == ID_PATTERN:
+            return f"{place} must be 1 to 128 letters, digits or characters from _.:-"
+        case "model_type" | "dict_type":
+            return f"{place} must be a JSON object."
+        case _:
+            return f"{place}: {problem['msg'].removeprefix('Value error, ')}."

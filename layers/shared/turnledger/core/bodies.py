@@ -1,0 +1,33 @@
+"""Request bodies: plain or gzip, and never larger than a turn may be."""
+
+import codecs
+import gzip
+import io
+import zlib
+
+from turnledger.core.errors import Invalid, TooLarge
+from turnledger.core.jsontext import Json, decode
+
+MAX_BODY_BYTES = 64 * 1024 * 1024
+
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+def inflate(data: bytes) -> bytes:
+    if data.startswith(_GZIP_MAGIC):
+        try:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BODY_BYTES + 1)
+        except (OSError, EOFError, zlib.error) as error:
+            raise Invalid(
+                f"The gzip body is damaged ({error}); send it as Content-Type: application/gzip."
+            ) from None
+    if len(data) > MAX_BODY_BYTES:
+        raise TooLarge("The body, once inflated, is over the limit of 64 MB.")
+    return data
+
+
+def json_object(data: bytes) -> Json:
+    value = decode(data.removeprefix(codecs.BOM_UTF8))
+    if not isinstance(value, dict):
+        raise Invalid("The body must be a JSON object.")
+    return value

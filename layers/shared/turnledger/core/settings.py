@@ -1,0 +1,34 @@
+"""What an operator can set."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from turnledger.core.errors import Invalid
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    workspace: Path | None = None
+    """The folder that /konnectvol/ stands for. Without one, the file tools are off."""
+    deny: tuple[str, ...] = ()
+    """Patterns that the file tools deny, beside their defaults."""
+    cors_origins: tuple[str, ...] = ()
+    retention_days: int | None = None
+
+    @classmethod
+    def from_environment(cls, environ: Mapping[str, str]) -> Self:
+        def listed(name: str) -> tuple[str, ...]:
+            return tuple(filter(None, map(str.strip, environ.get(name, "").split(","))))
+
+        days = environ.get("TURNLEDGER_RETENTION_DAYS", "").strip() or "0"
+        if not days.isdecimal():
+            raise Invalid(f"TURNLEDGER_RETENTION_DAYS is {days!r}; give a whole number of days.")
+        workspace = environ.get("TURNLEDGER_WORKSPACE")
+        return cls(
+            workspace=Path(workspace) if workspace else None,
+            deny=listed("TURNLEDGER_DENY"),
+            cors_origins=listed("TURNLEDGER_CORS_ORIGINS"),
+            retention_days=int(days) or None,
+        )

@@ -1,0 +1,1 @@
+"""What tokens cost, and where they went."""

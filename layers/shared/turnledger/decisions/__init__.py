@@ -1,0 +1,1 @@
+"""The ledger of decisions: recorded, detected, reviewed and exported."""

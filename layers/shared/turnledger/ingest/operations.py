@@ -1,0 +1,90 @@
+"""Posting turns."""
+
+from typing import Annotated, Any, cast
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from turnledger.contract.operation import Context, Operation
+from turnledger.contract.requests import Id, Request, parse
+from turnledger.core import times
+from turnledger.core.bodies import json_object
+from turnledger.core.errors import Forbidden, Invalid
+from turnledger.core.jsontext import Json
+from turnledger.core.redaction import redact
+from turnledger.core.roles import OWNERS, POSTERS
+from turnledger.ingest.commit import Result, store_turn
+from turnledger.ingest.uploads import UploadReply, consume_upload, create_upload
+from turnledger.ingest.wire import WireTurn, normalise
+
+
+class NewTurn(Request):
+    turn: WireTurn | None = None
+    upload_id: Id | None = None
+    replace: Annotated[bool, Field(description="Owners only: rewrite the stored turn")] = False
+
+
+class PostReply(TypedDict):
+    id: str
+    requestId: str
+    sessionId: str
+    flowId: str | None
+    sequence: int | None
+    result: Result
+    decisionIds: list[str]
+
+
+def post_turn(context: Context, new: NewTurn) -> PostReply:
+    """Record a turn. Sending it again is safe: a turn only grows."""
+    if new.replace and context.caller.role not in OWNERS:
+        raise Forbidden("Only an owner may replace a turn; post without ?replace=true.")
+    if new.turn and not new.upload_id:
+        return _post(context, new.turn, new.replace)
+    if new.turn or not new.upload_id:
+        raise Invalid('Send one of {"turn": …} and {"uploadId": …}.')
+
+    def use(data: bytes) -> Json:
+        body: Any = redact(json_object(data))
+        turn = parse(NewTurn, {"turn": body.get("turn") or body}).turn
+        return dict(_post(context, cast(WireTurn, turn), new.replace))
+
+    reply, repeated = consume_upload(context, new.upload_id, use)
+    if repeated and reply["result"] in ("created", "updated"):
+        reply["result"] = "unchanged"
+    return cast(PostReply, reply)
+
+
+def _post(context: Context, wire: WireTurn, replace: bool) -> PostReply:
+    posted = normalise(wire)
+    stored = store_turn(
+        context.store,
+        posted,
+        at=times.now(),
+        by=context.caller.name,
+        mode="replace" if replace else "grow",
+    )
+    known = stored.turn or posted
+    return {
+        "id": known.id,
+        "requestId": known.request_id,
+        "sessionId": known.session_id,
+        "flowId": stored.flow_id,
+        "sequence": stored.turn.sequence if stored.turn else None,
+        "result": stored.result,
+        "decisionIds": stored.decision_ids,
+    }
+
+
+POST_TURN = Operation(
+    "POST",
+    "/api/gv/turns",
+    post_turn,
+    POSTERS,
+    PostReply,
+    status=lambda reply: 201 if reply["result"] == "created" else 200,
+    tool="konui_create_turn",
+)
+OPERATIONS = (
+    POST_TURN,
+    Operation("POST", "/api/gv/uploads", create_upload, POSTERS, UploadReply, 201),
+)

@@ -1,0 +1,85 @@
+"""A decision's row, its lists and its share of the totals."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from turnledger.core.jsontext import Json
+from turnledger.records.places import Place
+from turnledger.records.totals import Totals
+from turnledger.storage.tables import Table
+from turnledger.storage.transactions import Transaction
+
+Category = Literal["design", "action", "deferred"]
+Origin = Literal["explicit", "detected", "kontask"]
+Confidence = Literal["certain", "high", "medium", "low", "guess"]
+Status = Literal["pending", "reviewed", "approved", "rejected", "documented"]
+
+
+class Review(Struct, frozen=True, omit_defaults=True):
+    status: Status
+    by: str
+    at: str
+    note: str | None = None
+
+
+class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: str
+    place: Place
+    created_at: str
+    created_by: str
+    origin: Origin
+    category: Category
+    type: str
+    title: str
+    content: Json
+    """The rest of what was decided, as on the wire: chosen, rationale, evidence, metadata…"""
+    event: int | None = None
+    """Orders the decisions that one turn made at one time."""
+    history: list[Review] = []
+    supersedes: str | None = None
+    superseded_by: str | None = None
+
+    @property
+    def status(self) -> Status:
+        return self.history[-1].status if self.history else "pending"
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.status == "pending" and self.category != "action" and not self.superseded_by
+
+    def share(self) -> Totals:
+        figures: dict[str, int | None] = {
+            "decisions": 1,
+            f"decisions.{self.category}": 1,
+            "pending": int(self.status == "pending"),
+            "needsAttention": int(self.needs_attention),
+        }
+        return Totals.of(figures, {})
+
+
+def _lists(decision: Decision) -> Iterator[str]:
+    yield "decisions"
+    yield from decision.place.lists()
+    # Pending actions are most of the ledger, so the list of all serves for them.
+    if decision.category != "action":
+        yield f"category:{decision.category}"
+    if decision.status != "pending":
+        yield f"status:{decision.status}"
+    if decision.needs_attention:
+        yield "attention"
+
+
+DECISIONS = Table(
+    "decision", Decision, _lists, lambda decision: f"{decision.created_at}{decision.event or 0:06}"
+)
+
+
+def save_decision(tx: Transaction, id: str, decision: Decision | None) -> None:
+    """Store or delete a decision, keeping its session's and flow's totals right."""
+    if old := tx.get(DECISIONS, id):
+        old.place.book(tx, old.share(), -1, old.created_at)
+    if decision:
+        decision.place.book(tx, decision.share(), 1, decision.created_at)
+    tx.put(DECISIONS, id, decision)

@@ -1,0 +1,129 @@
+"""Sessions and flows.
+
+Turns, decisions and kontasks name their session, and only the session names its flow. So moving
+a session is one small transaction, however much it holds.
+"""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from turnledger.core.errors import Conflict
+from turnledger.core.jsontext import Json
+from turnledger.records.totals import Sign, Totals
+from turnledger.storage.interface import Store
+from turnledger.storage.listing import Source, all_records
+from turnledger.storage.tables import Table
+from turnledger.storage.transactions import Transaction
+
+FlowStatus = Literal["active", "paused", "completed", "abandoned"]
+
+
+class Flow(Struct, kw_only=True, omit_defaults=True):
+    id: str
+    created_at: str
+    created_by: str
+    title: str | None = None
+    title_from: str | None = None
+    """The key of the turn whose prompt gave the title, which goes when that turn is deleted."""
+    status: FlowStatus = "active"
+    goal: str | None = None
+    scope: str | None = None
+    tags: list[str] = []
+    extra: Json = {}
+    totals: Totals = field(default_factory=Totals)
+    deleted: bool = False
+
+
+class Session(Struct, kw_only=True, omit_defaults=True):
+    id: str
+    created_at: str
+    created_by: str
+    flow_id: str | None = None
+    session_type: str | None = None
+    provider: str | None = None
+    sequence: int = 0
+    """The highest turn sequence given out."""
+    opened: str | None = None
+    """The key of a turn that was opened and not yet posted."""
+    span: tuple[str, str] | None = None
+    """The earliest and latest times of what it holds."""
+    totals: Totals = field(default_factory=Totals)
+    deleted: bool = False
+
+    def source(self) -> Source:
+        return Source(f"session:{self.id}", *(self.span or ()))
+
+
+FLOWS = Table(
+    "flow",
+    Flow,
+    lists=lambda flow: () if flow.deleted else ("flows",),
+    order=lambda flow: flow.created_at,
+)
+
+
+def _session_lists(session: Session) -> list[str]:
+    if session.deleted:
+        return []
+    return ["sessions", f"flow:{session.flow_id}"] if session.flow_id else ["sessions"]
+
+
+SESSIONS = Table("session", Session, _session_lists, order=lambda session: session.created_at)
+
+
+def ensure_session(tx: Transaction, id: str, *, at: str, by: str) -> Session:
+    """The session, made if it is unknown."""
+    session = tx.get(SESSIONS, id) or Session(id=id, created_at=at, created_by=by)
+    if session.deleted:
+        raise Conflict(f"Session {id} was deleted; use another id.")
+    tx.put(SESSIONS, id, session)
+    return session
+
+
+def ensure_flow(tx: Transaction, id: str, *, at: str, by: str) -> Flow:
+    """The flow, made if it is unknown."""
+    flow = tx.get(FLOWS, id) or Flow(id=id, created_at=at, created_by=by)
+    if flow.deleted:
+        raise Conflict(f"Flow {id} was deleted; use another id.")
+    tx.put(FLOWS, id, flow)
+    return flow
+
+
+def bind(tx: Transaction, session: Session, flow_id: str | None) -> None:
+    """Put a session, with its totals, in a flow that exists, or in none."""
+    share = Totals.of({}, {"sessions": [session.id]})
+    share.add(session.totals)
+    _add_to_flow(tx, session.flow_id, share, -1)
+    _add_to_flow(tx, flow_id, share, 1)
+    session.flow_id = flow_id
+    tx.put(SESSIONS, session.id, session)
+
+
+def book(
+    tx: Transaction, share: Totals, sign: Sign, *, at: str, session: str | None, flow: str | None
+) -> None:
+    """Count a record's share in, or out of, its session and that one's flow; else its own flow."""
+    if session and (holder := tx.get(SESSIONS, session)):
+        holder.totals.add(share, sign)
+        earliest, latest = holder.span or (at, at)
+        holder.span = (min(earliest, at), max(latest, at))
+        tx.put(SESSIONS, session, holder)
+        flow = holder.flow_id
+    _add_to_flow(tx, flow, share, sign)
+
+
+def sessions_of(store: Store, flow_id: str) -> list[Session]:
+    return list(all_records(store, SESSIONS, [Source(f"flow:{flow_id}")]))
+
+
+def flow_sources(store: Store, flow_id: str) -> list[Source]:
+    """The lists that together hold a flow's turns, decisions and kontasks."""
+    sessions = sessions_of(store, flow_id)
+    return [Source(f"flow:{flow_id}"), *(session.source() for session in sessions if session.span)]
+
+
+def _add_to_flow(tx: Transaction, id: str | None, share: Totals, sign: Sign) -> None:
+    if id and (flow := tx.get(FLOWS, id)):
+        flow.totals.add(share, sign)
+        tx.put(FLOWS, id, flow)

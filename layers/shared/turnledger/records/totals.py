@@ -1,0 +1,77 @@
+"""Totals that can be added to and taken from, so that re-sent and deleted turns keep them right."""
+
+from collections.abc import Iterable
+from typing import Literal, Self
+
+from msgspec import Struct
+
+Sign = Literal[1, -1]
+ListName = Literal["files", "commits", "kontasks", "sessions"]
+
+_LISTED = 100
+_LONGEST_NAME = 300
+
+
+class Tally(Struct, omit_defaults=True):
+    """The head of a list: its first names, each with its number of holders."""
+
+    names: dict[str, int] = {}
+    unlisted: int = 0
+    """Holdings that did not fit. A name with two holders may count twice."""
+
+    @classmethod
+    def of(cls, names: Iterable[str]) -> Self:
+        tally = cls()
+        for name in names:
+            tally._gain(name, 1)
+        return tally
+
+    def add(self, other: "Tally", sign: Sign) -> None:
+        for name, holders in other.names.items():
+            (self._gain if sign > 0 else self._lose)(name, holders)
+        self.unlisted = max(self.unlisted + sign * other.unlisted, 0)
+
+    def _gain(self, name: str, holders: int) -> None:
+        # Once any name is unlisted no new one is let in, or it could be counted in both places.
+        has_room = not self.unlisted and len(self.names) < _LISTED and len(name) <= _LONGEST_NAME
+        if has_room or name in self.names:
+            self.names[name] = self.names.get(name, 0) + holders
+        else:
+            self.unlisted += holders
+
+    def _lose(self, name: str, holders: int) -> None:
+        left = self.names.get(name, 0) - holders
+        if left > 0:
+            self.names[name] = left
+        else:
+            self.names.pop(name, None)
+            self.unlisted = max(self.unlisted + left, 0)
+
+
+class Totals(Struct, omit_defaults=True):
+    """A figure is (sum, contributors), so that an unknown one differs from zero."""
+
+    figures: dict[str, tuple[int, int]] = {}
+    lists: dict[ListName, Tally] = {}
+
+    @classmethod
+    def of(cls, figures: dict[str, int | None], lists: dict[ListName, list[str]]) -> Self:
+        return cls(
+            {name: (value, 1) for name, value in figures.items() if value is not None},
+            {name: Tally.of(names) for name, names in lists.items() if names},
+        )
+
+    def figure(self, name: str) -> int | None:
+        return self.figures[name][0] if name in self.figures else None
+
+    def tally(self, name: ListName) -> Tally:
+        return self.lists.get(name) or Tally()
+
+    def add(self, other: "Totals", sign: Sign = 1) -> None:
+        for name, (value, contributors) in other.figures.items():
+            total, count = self.figures.get(name, (0, 0))
+            self.figures[name] = (total + sign * value, count + sign * contributors)
+            if self.figures[name][1] <= 0:
+                del self.figures[name]
+        for list_name, tally in other.lists.items():
+            self.lists.setdefault(list_name, Tally()).add(tally, sign)

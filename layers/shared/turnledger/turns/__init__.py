@@ -1,0 +1,1 @@
+"""Reading turns: the summary, pages, slices, diffs, search within one, and lists."""

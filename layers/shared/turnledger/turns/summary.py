@@ -1,0 +1,236 @@
+"""The summary: what happened in a turn, in about 500 tokens."""
+
+from typing import Any, NamedTuple, NotRequired, cast
+
+from msgspec import to_builtins
+from typing_extensions import TypedDict
+
+from turnledger.contract.replies import Cuttable
+from turnledger.core import budget
+from turnledger.core.jsontext import Json
+from turnledger.evidence.model import SignalKind, Verdict
+from turnledger.records.facts import Facts, leading
+from turnledger.records.flows import SESSIONS
+from turnledger.records.kontasks import CARDS, Card
+from turnledger.records.turns import NAMES, TURNS, Excerpt, Outcome, Turn, text_of, visible
+from turnledger.storage.interface import Store
+from turnledger.turns.rollup import whole_facts
+
+
+class TokenCounts(TypedDict):
+    input: int | None
+    output: int | None
+    cacheRead: int | None
+    cacheWrite: int | None
+
+
+class Duration(TypedDict):
+    totalMs: int | None
+    ttfeMs: int | None
+
+
+class ErrorEntry(TypedDict):
+    event: int
+    tool: str | None
+    message: str
+
+
+class DeedEntry(TypedDict):
+    event: int
+    requestId: NotRequired[str]
+
+
+class CommitEntry(DeedEntry):
+    sha: str | None
+    message: str
+
+
+class DeployEntry(DeedEntry):
+    target: str
+    result: str
+
+
+class SuiteEntry(DeedEntry):
+    runs: int
+    failed: int
+    last: Verdict
+
+
+class SignalEntry(TypedDict):
+    kind: SignalKind
+    event: int
+
+
+class SubagentEntry(TypedDict):
+    requestId: str
+    task: str
+    toolCalls: int
+    tokens: TokenCounts
+
+
+class CardEntry(TypedDict):
+    title: str
+    status: str
+    choices: list[str]
+
+
+class Summary(Cuttable):
+    requestId: str
+    sessionId: str
+    flowId: str | None
+    sequence: int | None
+    prompt: str
+    toolCounts: dict[str, int]
+    eventCount: int
+    duration: Duration
+    tokens: TokenCounts
+    filesEdited: list[str]
+    outcome: Outcome
+    errors: list[ErrorEntry]
+    keyMilestones: list[str]
+    kontask: CardEntry | None
+    commitSha: str | None
+    parentTurnId: NotRequired[str]
+    answer: NotRequired[str]
+    commits: NotRequired[list[CommitEntry]]
+    tests: NotRequired[SuiteEntry]
+    deploys: NotRequired[list[DeployEntry]]
+    signals: NotRequired[list[SignalEntry]]
+    subagents: NotRequired[list[SubagentEntry]]
+    costUsd: NotRequired[float | None]
+    omitted: NotRequired[dict[str, int]]
+
+
+class Situated(NamedTuple):
+    """A turn, and what other records say about it."""
+
+    turn: Turn
+    flow_id: str | None
+    card: Card | None
+
+
+# Each list's name in the facts and in the summary.
+_LISTS = {
+    "tool_counts": "toolCounts",
+    "files": "filesEdited",
+    "errors": "errors",
+    "commits": "commits",
+    "deploys": "deploys",
+    "signals": "signals",
+    "subagents": "subagents",
+}
+_LEAST_LISTS_BYTES = 500
+_NOTES_BYTES = 220  # `omitted` and `clipped`, at their longest.
+
+
+def situate(store: Store, name: str) -> Situated:
+    """Everything that a summary needs, in two keyed reads and with no blob."""
+    known = NAMES.get(store, name)
+    if known is None:
+        return Situated(visible(None, name), None, None)
+    keys = [TURNS.key(known.key), SESSIONS.key(known.session_id), *map(CARDS.key, known.names)]
+    turn_row, session_row, *card_rows = store.get_many(keys)
+    session = SESSIONS.read(session_row)
+    turn = None if session is None or session.deleted else TURNS.read(turn_row)
+    card = CARDS.read(next(filter(None, card_rows), None))
+    return Situated(visible(turn, name), session.flow_id if session else None, card)
+
+
+def summarise(store: Store, situated: Situated, room: int) -> Summary:
+    """The summary, shrunk to `room` bytes by giving up the least useful parts first."""
+    turn = situated.turn
+    facts = whole_facts(store, turn) if room > budget.SUMMARY_BYTES else turn.facts
+    summary = _summary(situated, facts, turn.prompt, turn.answer)
+    if budget.size(summary) > room:
+        _shrink(summary, room - _NOTES_BYTES)
+    return cast(Summary, summary)
+
+
+def whole_summary(store: Store, situated: Situated) -> Summary:
+    """The summary with nothing cut or left out, for `field` to point into."""
+    envelope = situated.turn.envelope(store)
+    prompt, answer = text_of(envelope, "prompt"), text_of(envelope, "response")
+    facts = whole_facts(store, situated.turn)
+    texts = Excerpt(prompt, len(prompt)), Excerpt(answer, len(answer))
+    return cast(Summary, _summary(situated, facts, *texts))
+
+
+def _summary(situated: Situated, facts: Facts, prompt: Excerpt, answer: Excerpt) -> Json:
+    turn, flow_id, card = situated
+    texts = {"/prompt": prompt, "/answer": answer}
+    summary: Json = {
+        "requestId": turn.request_id,
+        "sessionId": turn.session_id,
+        "flowId": flow_id,
+        "sequence": turn.sequence,
+        "prompt": prompt.text,
+        "toolCounts": dict(facts.tool_counts),
+        "eventCount": turn.log.count("events"),
+        "duration": {"totalMs": turn.total_ms, "ttfeMs": turn.ttfe_ms},
+        "tokens": to_builtins(turn.tokens),
+        "filesEdited": facts.files,
+        "outcome": turn.outcome,
+        "errors": to_builtins(facts.errors),
+        "keyMilestones": facts.milestones,
+        "kontask": card and {"title": card.title, "status": card.status, "choices": card.choices},
+        "commitSha": facts.commit_sha,
+    }
+    if facts.unpriced or facts.cost is not None:
+        summary["costUsd"] = None if facts.unpriced else dollars(facts.cost)
+    occasional = {
+        "parentTurnId": turn.parent,
+        "answer": answer.text,
+        "commits": [_timeless(deed) for deed in to_builtins(facts.commits)],
+        "tests": facts.tests and _timeless(to_builtins(facts.tests)),
+        "deploys": [_timeless(deed) for deed in to_builtins(facts.deploys)],
+        "signals": to_builtins(facts.signals),
+        "subagents": to_builtins(facts.subagents),
+        "omitted": {_LISTS[name]: count for name, count in facts.omitted.items()},
+        "clipped": {at: text.length for at, text in texts.items() if text.length > len(text.text)},
+    }
+    return summary | {name: value for name, value in occasional.items() if value}
+
+
+def dollars(millionths: int | None) -> float | None:
+    """To four significant figures, which is as many as list prices deserve."""
+    return None if millionths is None else float(f"{millionths / 1e6:.4g}")
+
+
+def _timeless(deed: Json) -> Json:
+    del deed["at"]
+    return deed
+
+
+def _shrink(summary: Json, room: int) -> None:
+    def excess() -> int:
+        return budget.size(summary) - room
+
+    _shrink_lists(summary, ["keyMilestones"], excess(), least=0)
+    _shrink_text(summary, "answer", excess())
+    _shrink_lists(summary, [name for name in _LISTS.values() if name in summary], excess())
+    _shrink_text(summary, "prompt", excess())
+    _shrink_lists(summary, [name for name in _LISTS.values() if name in summary], excess(), least=0)
+
+
+def _shrink_text(summary: Json, name: str, excess: int) -> None:
+    if excess > 0 and (text := summary.get(name)):
+        summary[name] = budget.shorten(text, budget.size(text) - excess)
+        summary.setdefault("clipped", {}).setdefault(f"/{name}", len(text))
+
+
+def _shrink_lists(
+    summary: Json, names: list[str], excess: int, least: int = _LEAST_LISTS_BYTES
+) -> None:
+    """Drop entries from the ends of the longest lists, and count them in `omitted`."""
+    if excess <= 0:
+        return
+    sizes = [budget.size(summary[name]) for name in names]
+    cap = budget.share_out(sizes, max(sum(sizes) - excess, least))
+    for name, taken in zip(names, sizes, strict=True):
+        whole = summary[name]
+        entries: list[Any] = list(whole.items()) if isinstance(whole, dict) else whole
+        kept = leading(entries, cap - 1) if taken > cap else entries
+        if len(kept) < len(entries):
+            summary[name] = type(whole)(kept)
+            omitted = summary.setdefault("omitted", {})
+            omitted[name] = omitted.get(name, 0) + len(entries) - len(kept)
