@@ -79,6 +79,8 @@ def test_edit_that_failed_or_has_no_result_is_none():
             "a.ts(1,2): error TS2304: no x",
         ),
         ("Exit code 1\nfirst\nlast", "Exit code 1: last"),
+        ("Exit code 1\n-----\nerror: no host", "error: no host"),
+        ("error: script exited with code 1\ncannot open /home/dev/shop/a", "cannot open a"),
         ("Exit code 1", "Exit code 1"),
         ("<tool_use_error>Read it first.</tool_use_error>", "Read it first."),
         ("x" * 500, "x" * 119 + "…"),

@@ -76,6 +76,7 @@ def test_commit_whose_sha_was_not_printed_has_none(command, output, exit_code):
         ("cat scripts/commit.sh", MADE, 0),
         ("git merge tax", "Updating 9f9f9f9..1a2b3c4\nFast-forward", 0),
         ("cd $(mktemp -d) && git init && git commit -m 'Add tax'", MADE, 0),
+        ("cd /tmp && git init try && cd try && git commit -m 'Add tax'", MADE, 0),
         ("git commit -m wip", BACKGROUND, 0),
     ],
 )

@@ -24,7 +24,7 @@ _MOVES_HEAD = Commands("git commit|merge|pull|cherry-pick|revert|rebase|reset|ch
 _SHOWS_HEAD = Pattern(
     r"^git (?:-\S+ (?:\S+ )?)*(?:rev-parse(?: -\S+)* HEAD|(?:log|show)(?: -\S+| \d+| HEAD)*)$"
 )
-_REPLAYS_TEXT = {"cat", "grep", "rg", "head", "tail", "sed", "echo", "printf", "gh"}
+_DISPLAYS = Pattern(r"^(?:cat|grep|rg|head|tail|sed|gh run) |^(?:echo|printf) .*\]")
 
 _SHA = "([0-9a-f]{7,40})"
 _ANNOUNCED = Pattern(rf"^\[[^\s\]]+(?: HEAD)?(?: \([^)\n]+\))? {_SHA}\] ?(.*)$")
@@ -38,15 +38,19 @@ _TROUBLE = Pattern(
     r"^(?:nothing (?:added )?to commit|no changes added to commit|Aborting commit)",
     r"(?i)^\s*(?:fatal|error)\b|\b(?:failed|rejected|aborted|blocked)\b|✖",
 )
-_SCRATCH_FOLDER = Pattern(r"mktemp|/tmp/|\$\{?TMPDIR")
-_INIT = Commands("git init")
+_SCRATCH_FOLDER = Pattern(
+    r"mktemp -d|\b(?:cd|init|git -C) [\"']?(?:/private)?(?:/tmp\b|/var/folders/|\$\{?TMPDIR)"
+)
+MAKES_REPOSITORY = Commands("git init")
 _LATER_RUNS_READ = 5
+_SUBJECT_COMPARED = 30
 
 
-def find_commits(runs: list[Run]) -> list[Commit]:
+def find_commits(runs: list[Run], cwd: str | None) -> list[Commit]:
     commits: dict[object, Commit] = {}
+    experiments = _experiments(runs, cwd)
     for index, run in enumerate(runs):
-        if not run.matching(MAY_COMMIT) or _is_experiment(run):
+        if not run.matching(MAY_COMMIT) or run.event in experiments:
             continue
         made = list(_commits_of(run))
         if made and made[-1].sha is None:
@@ -63,17 +67,18 @@ def was_rejected(run: Run) -> bool:
     return run.ok is False or _TROUBLE.occurs_in(run.output)
 
 
-def _is_experiment(run: Run) -> bool:
-    """It makes a repository in a temporary folder, only to try something out."""
-    return bool(run.matching(_INIT)) and _SCRATCH_FOLDER.occurs_in(run.command)
+def _experiments(runs: list[Run], cwd: str | None) -> set[int]:
+    """The calls that work in a temporary repository, made only to try something out."""
+    first = next((run.event for run in runs if run.matching(MAKES_REPOSITORY)), None)
+    if first is None or _SCRATCH_FOLDER.occurs_in(f"cd {cwd}"):
+        return set()
+    later = (run for run in runs if run.event >= first)
+    return {run.event for run in later if _SCRATCH_FOLDER.occurs_in(run.command)}
 
 
 def _commits_of(run: Run) -> Iterator[Commit]:
     steps = [step for step in run.matching(COMMIT) if _is_for_real(step)]
-    announced = list(_announced(run, steps))
-    yield from announced
-    if not announced:
-        yield from _quiet_commits(run, steps)
+    yield from _announced(run, steps) or _recorded(run, steps) or _quiet_commits(run, steps)
     if (merges := run.matching(_MERGE)) and _MERGED.occurs_in(run.output):
         subject = _subject(merges[0]) or one_line(f"Merge ({merges[0].line})")
         yield Commit(run.event, _sha_shown_after(run, merges[-1]), subject)
@@ -83,27 +88,38 @@ def _is_for_real(step: Step) -> bool:
     return {"--dry-run", "--help", "-h"}.isdisjoint(step.words)
 
 
-def _announced(run: Run, steps: list[Step]) -> Iterator[Commit]:
-    """From git's own `[branch sha] subject` lines, or else the agent's record of the commit."""
-    subjects = {_subject(step)[:30] for step in steps}
-    # Text that the command merely displays may hold the announcement of an old commit.
-    must_match = "" not in subjects and any(
-        step.program in _REPLAYS_TEXT
-        and before.joint != "|"
+def _announced(run: Run, steps: list[Step]) -> list[Commit]:
+    """From git's own `[branch sha] subject` lines."""
+    commits = [
+        Commit(run.event, sha, one_line(line)) for sha, line in _ANNOUNCED.captures(run.output)
+    ]
+    subjects = {_subject(step)[:_SUBJECT_COMPARED] for step in steps}
+    if not commits or not subjects or "" in subjects or not _displays_text(run):
+        return commits
+    return [
+        commit
+        for commit in commits
+        if any(commit.message[: length + 1] in subjects for length in range(_SUBJECT_COMPARED))
+    ]
+
+
+def _displays_text(run: Run) -> bool:
+    """Text that a command merely displays may hold the announcement of an old commit."""
+    return any(
+        _DISPLAYS.occurs_in(step.line)
         and not step.stdin
-        and (step.program not in ("echo", "printf") or "]" in step.line)
-        for before, step in pairwise([Step([":"]), *run.steps])
+        and (step.position == 0 or run.steps[step.position - 1].joint != "|")
+        for step in run.steps
     )
-    found = False
-    for sha, printed in _ANNOUNCED.captures(run.output):
-        subject = one_line(printed)
-        if not must_match or subject[:30] in subjects or any(map(subject.startswith, subjects)):
-            found = True
-            yield Commit(run.event, sha, subject)
+
+
+def _recorded(run: Run, steps: list[Step]) -> list[Commit]:
+    """From the record that Claude Code keeps of a commit."""
     operation = run.result.get("gitOperation")
-    if not found and steps and isinstance(operation, dict):
-        if sha := _BARE_SHA.first(text_at(operation.get("commit"), "sha")) or "":
-            yield Commit(run.event, sha, _subject(steps[-1]))
+    if not steps or not isinstance(operation, dict):
+        return []
+    sha = _BARE_SHA.first(text_at(operation.get("commit"), "sha"))
+    return [Commit(run.event, sha, _subject(steps[-1]))] if sha else []
 
 
 def _quiet_commits(run: Run, steps: list[Step]) -> Iterator[Commit]:
@@ -170,9 +186,9 @@ def _sha_shown_after(run: Run, step: Step) -> str | None:
     first_shown = next(filter(_names_revisions, after), None)
     if first_shown and not shows_old_sha and _SHOWS_HEAD.occurs_in(first_shown.line):
         subject = _subject(step)
-        for sha, logged in _LOG_LINE.captures(run.output):
-            if "rev-parse" not in first_shown.words:
-                return sha if not subject or subject in one_line(logged) else None
+        newest = next(_LOG_LINE.captures(run.output), None)
+        if newest and "rev-parse" not in first_shown.words:
+            return newest[0] if subject in one_line(newest[1]) else None
         if shown := _BARE_SHA.first(run.output):
             return shown
     fetches = any({"fetch", "pull"}.intersection(other.words[:4]) for other in run.steps)

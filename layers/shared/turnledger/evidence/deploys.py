@@ -50,7 +50,7 @@ TOOLS = (
     ),
     Tool(
         "vercel",
-        [f"{_VIA} vercel deploy|promote|redeploy|--prod", r"vercel(?:$|\x20-\S+$)"],
+        [f"{_VIA} vercel deploy|promote|redeploy", f"{_VIA} vercel $"],
         r"(?:Production|Preview|Aliased): +https://|^https://\S+\.vercel\.app$",
     ),
     Tool(

@@ -2,7 +2,7 @@
 
 from turnledger.core.jsontext import Json
 from turnledger.evidence.calls import find_calls
-from turnledger.evidence.commits import MAY_COMMIT, SHOWS_LOG, find_commits
+from turnledger.evidence.commits import MAKES_REPOSITORY, MAY_COMMIT, SHOWS_LOG, find_commits
 from turnledger.evidence.deploys import DEPLOYS, find_deploys
 from turnledger.evidence.describe import find_milestones
 from turnledger.evidence.destruction import DESTRUCTIVE, MAKES_FOLDER, RECURSIVE_DELETE
@@ -17,6 +17,7 @@ from turnledger.evidence.suites import find_suite_runs
 
 _TABLES = (
     MAY_COMMIT,
+    MAKES_REPOSITORY,
     SHOWS_LOG,
     RUNS_TESTS,
     MAY_RUN_TESTS,
@@ -40,8 +41,8 @@ def examine(events: list[Json], *, cwd: str | None, answer: str) -> Evidence:
     found = Evidence(
         calls=calls,
         edits=find_edits(events, calls, cwd),
-        failures=find_failures(events, calls),
-        commits=find_commits(runs),
+        failures=find_failures(events, calls, cwd),
+        commits=find_commits(runs, cwd),
         tests=find_suite_runs(runs),
         deploys=find_deploys(runs),
         milestones=find_milestones(events, cwd),

@@ -1,5 +1,7 @@
 """Failed calls, each with the line that says what went wrong."""
 
+from itertools import islice
+
 from turnledger.core.jsontext import Json
 from turnledger.evidence.events import event_text, one_line, split_header, text_at
 from turnledger.evidence.model import MAX_TEXT, Call, Failure
@@ -12,35 +14,49 @@ _MAX_MESSAGE = 120
 _TELLING_LINES = (
     Pattern(
         r"^(?:E +)?[\w.]*(?:Error|Exception)(?: \[\w+\])?: \S",
-        r"^\s*(?:fatal|panic): ",
+        r"^[ \t]*(?:fatal|panic): ",
         r"\berror(?: [A-Z]+\d+|\[\w+\]):",
         r"^\S+\.\w+:\d+:\d+: ",
         r"^\*\* \(\w",
-        r"^\s*(?:--- FAIL: |FAILED \S|\(fail\) )",
-        r"command not found|No such file or directory|Permission denied",
+        r"^[ \t]*(?:--- FAIL: |FAILED \S|\(fail\) )",
+        r"(?i)command not found|no such file or directory|permission denied",
         r"^CONFLICT \(|! \[(?:remote )?rejected\]",
     ),
-    Pattern(r"(?i)(?:^|\s)(?:error|err!)(?::| {2})\s*\S", r"\b[1-9]\d* (?:failed|failing)\b"),
+    Pattern(r"(?i)(?:^| )(?:error|err!)(?::| {2}) *\S", r"\b[1-9]\d* (?:failed|failing)\b"),
     Pattern(
         r"(?i)\b(?:errors?|fail(?:ed|ure|s)?|cannot|can't|could not|unable to|not found|denied)\b",
         r"(?i)\b(?:invalid|unknown|unexpected|missing|refused|timed out|no such|aborted)\b",
     ),
 )
+_ONLY_A_CONSEQUENCE = Pattern(
+    r"exited with code|exited \(\d+\)|ERROR task failed|ELIFECYCLE|Found \d+ errors?|--help",
+    r"failed to push some refs|npm (?:error|ERR!) (?:code|path|command|A complete log)",
+)
+_MAX_CANDIDATES = 20
 _EXIT_NOTE = Pattern(r"\A(Exit code:? -?\d+)$", r"^(Process exited with code -?\d+)$")
 
 
-def find_failures(events: list[Json], calls: list[Call]) -> list[Failure]:
+def find_failures(events: list[Json], calls: list[Call], cwd: str | None) -> list[Failure]:
     tools = {call.result: call.tool for call in calls if call.failed}
     return [
         Failure(
             index,
             tools.get(index) or text_at(event, "tool")[:MAX_TEXT] or None,
-            one_line(_telling_line(event_text(event)), _MAX_MESSAGE),
+            _shortened(_telling_line(event_text(event)), cwd),
         )
         for index, event in enumerate(events)
         if (kind := event.get("type")) == "error"
         or (kind == "tool_result" and event.get("isError"))
     ]
+
+
+def _shortened(line: str, cwd: str | None) -> str:
+    line = one_line(line.replace(f"{cwd}/", "") if cwd else line)
+    sentences, stop, _ = line[:_MAX_MESSAGE].rpartition(". ")
+    is_enough = stop and len(sentences) > _MAX_MESSAGE // 3
+    return (
+        f"{sentences}." if len(line) > _MAX_MESSAGE and is_enough else one_line(line, _MAX_MESSAGE)
+    )
 
 
 def _telling_line(output: str) -> str:
@@ -52,7 +68,9 @@ def _telling_line(output: str) -> str:
     if "\n" not in body:
         return body or exit_note or "No message was given."
     for pattern in _TELLING_LINES:
-        if line := pattern.line_in(body):
-            return line
+        for line in islice(pattern.lines_in(body), _MAX_CANDIDATES):
+            if not _ONLY_A_CONSEQUENCE.occurs_in(line):
+                return line
     # A command's last words are the likeliest cause; any other tool leads with it.
-    return f"{exit_note}: {body.rpartition(chr(10))[2]}" if exit_note else body
+    last_line = body.rpartition("\n")[2]
+    return f"{exit_note}: {last_line}" if exit_note else body

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-_OPTIONS = r"(?:[-+]\S* (?:[^- ]\S* )?)*"
+_OPTIONS = r"(?:[-+]\S* (?:[^-\s]\S* )?)*"
 
 
 class Pattern:
@@ -35,14 +35,13 @@ class Pattern:
         groups = next(self.captures(text), None)
         return None if groups is None else "".join(groups)
 
-    def line_in(self, text: str) -> str | None:
-        """The first line that holds a match."""
-        data = _utf8(text)
-        match = self._compiled.search(data)
-        if match is None:
-            return None
-        start = data.rfind(b"\n", 0, match.start()) + 1
-        return data[start:].partition(b"\n")[0].decode()
+    def lines_in(self, text: str) -> Iterator[str]:
+        """Each line in which a match starts."""
+        data, end = _utf8(text), 0
+        while end < len(data) and (match := self._compiled.search(data, end)):
+            start = data.rfind(b"\n", 0, match.start()) + 1
+            end = data.find(b"\n", match.start()) + 1 or len(data)
+            yield data[start:end].decode()
 
 
 class Commands(Pattern):
@@ -68,7 +67,7 @@ def _row_pattern(row: str) -> str:
             pattern += f"(?:(?:{word[:-1]}) {_OPTIONS})?"
         else:
             pattern += f"(?:{word}) {_OPTIONS}"
-    ending = r"(?: -\S*(?: [^- ]\S*)?)*$" if row.endswith(" $") else "(?: |$)"
+    ending = r"(?: -\S*(?: [^-\s]\S*)?)*$" if row.endswith(" $") else "(?: |$)"
     return pattern.removesuffix(f" {_OPTIONS}") + ending
 
 

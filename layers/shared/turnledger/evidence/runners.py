@@ -10,25 +10,28 @@ RUN_TASK = "run|run-script|task|exec|x?"
 """The optional word between a task runner and the name of its task."""
 INTERPRETERS = "bash|sh|zsh|node|tsx|ts-node|bun|ruby|pwsh|powershell"
 
-_TEST_TASK = r"(?:\S*[:_-])?(?:tests?|e2e|specs?)(?:[:_-]\S*)?"
+_TEST_TASK = r"(?:[\w:@/-]*[:_-])?(?:tests?|e2e|specs?)(?:[:_-][\w:-]*)?"
 _JS_RUNNERS = "jest|vitest|mocha|ava|jasmine|tap|uvu"
 
 RUNS_TESTS = Commands(
     # Python
     r"pytest|py\.test|unittest|nose2|nosetests|behave|trial",
     r"manage\.py|django-admin|django|setup\.py test",
+    "pdm|hatch|pixi run ... pytest",
     # JavaScript and Deno
     _JS_RUNNERS,
     f"npm|pnpm|yarn|bun {RUN_TASK} {_JS_RUNNERS}",
     "npm t",
+    r"node ... \S*/(?:jest|vitest|mocha)(?:\.m?js)?",
     "npm|pnpm|yarn|bun? exec|x|run? playwright|ng|react-scripts|vue-cli-service|hardhat test",
     "cypress ... --spec|--headless",
     "node|tsx ... --test",
     "yarn workspace|workspaces ... test",
-    r"turbo|nx|make|gmake|just|task ... \S*:test|test",
+    r"pnpm|yarn|bun? turbo|nx|make|gmake|just|task ... \S*:test|test",
     # Go, Rust and other compiled languages
     "go|cargo|cross|dotnet|swift|zig|dart|flutter|bazel|bazelisk|forge|stack|cabal|gleam test",
     "gotestsum|ginkgo|ctest|bats",
+    "cargo insta test",
     "cargo nextest|llvm-cov|tarpaulin",
     "xcodebuild|zig|meson ... test",
     "dotnet vstest",
@@ -55,6 +58,10 @@ MAY_RUN_TESTS = Commands(
 """These count as test runs only when their output shows tests."""
 
 RUNS_HOOKS = Commands("git commit|push")
+SHOWS_OLD_RUNS = Pattern(
+    r"^gh (?:run|pr view)|^git show|^git log(?: -\d+| --stat)*$|^git log .*%[bB]"
+)
+"""Beside these, a verdict in the output need not come from a hook."""
 
 RUNS_NOTHING = Pattern(
     r" (?:--help|-h|--version|--collect-only|--co|--list|-list|--listTests|--list-tests)(?:[ =]|$)",

@@ -1,7 +1,8 @@
 """Shell calls, each joined with all the output that it gave, in its own result or later."""
 
-from dataclasses import dataclass, field
 from functools import cached_property
+
+from msgspec import Struct
 
 from turnledger.core.jsontext import Json
 from turnledger.evidence.events import (
@@ -14,7 +15,7 @@ from turnledger.evidence.events import (
     text_at,
 )
 from turnledger.evidence.model import Call
-from turnledger.evidence.patterns import Commands, Pattern
+from turnledger.evidence.patterns import Pattern
 from turnledger.evidence.shell import Step, parse
 from turnledger.evidence.syntax import MAX_SCRIPT
 from turnledger.evidence.terminal import plain, without_line_numbers
@@ -52,8 +53,7 @@ _CUT_SHORT = Pattern(r"(?i)^(?:command timed out|\[Request interrupted|<error>Co
 _SIGNAL_EXITS = {124, 130, 137, 143}
 
 
-@dataclass
-class Run:
+class Run(Struct, dict=True):
     """`ok` is None while no exit status has been seen."""
 
     event: int
@@ -63,11 +63,15 @@ class Run:
     ok: bool | None = None
     exit_code: int | None = None
     in_background: bool = False
-    pieces: list[str] = field(default_factory=list)
+    pieces: list[str] = []
 
     @cached_property
     def output(self) -> str:
         return plain("\n".join(self.pieces))
+
+    @cached_property
+    def _lines(self) -> str:
+        return "\n".join([step.line for step in self.steps])
 
     @property
     def was_cut_short(self) -> bool:
@@ -78,8 +82,12 @@ class Run:
             self.exit_code in _SIGNAL_EXITS or _CUT_SHORT.occurs_in(self.output)
         )
 
-    def matching(self, commands: Commands) -> list[Step]:
-        return [step for step in self.steps if commands.occurs_in(step.line)]
+    def matching(self, commands: Pattern) -> list[Step]:
+        if not self.steps or not commands.occurs_in(self._lines):
+            return []
+        return [
+            step for step in self.steps if len(self.steps) == 1 or commands.occurs_in(step.line)
+        ]
 
     def succeeded(self, step: Step) -> bool:
         """The exit status shows that this step succeeded."""

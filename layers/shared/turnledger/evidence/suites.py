@@ -3,7 +3,13 @@
 from turnledger.evidence import verdicts
 from turnledger.evidence.events import one_line
 from turnledger.evidence.model import SuiteRun, Verdict
-from turnledger.evidence.runners import MAY_RUN_TESTS, RUNS_HOOKS, RUNS_NOTHING, RUNS_TESTS
+from turnledger.evidence.runners import (
+    MAY_RUN_TESTS,
+    RUNS_HOOKS,
+    RUNS_NOTHING,
+    RUNS_TESTS,
+    SHOWS_OLD_RUNS,
+)
 from turnledger.evidence.runs import Run
 from turnledger.evidence.shell import PASSIVE, Step
 from turnledger.evidence.terminal import after_last_gap
@@ -32,7 +38,7 @@ def find_suite_runs(runs: list[Run]) -> list[SuiteRun]:
             verdict = _runner_verdict(run, steps[-1])
         elif steps := _for_real(run.matching(MAY_RUN_TESTS)):
             verdict = _task_verdict(run, steps[-1])
-        elif steps := run.matching(RUNS_HOOKS):
+        elif (steps := run.matching(RUNS_HOOKS)) and not run.matching(SHOWS_OLD_RUNS):
             verdict = _printed_verdict(run)
         if verdict:
             found.append(SuiteRun(run.event, one_line(" ".join(steps[-1].words)), verdict))
@@ -70,7 +76,7 @@ def _broke_down(run: Run, step: Step, *, has_summary: bool) -> bool:
         return not run.was_cut_short
     if run.failed(step) and not _none_ran(run):
         return True
-    suspects = run.steps if has_summary else run.steps[step.position :]
+    suspects = run.steps if has_summary or step.gated else run.steps[step.position :]
     if any(_does_other_work(suspect) for suspect in suspects if suspect is not step):
         return False
     return verdicts.TASK_FAILED.occurs_in(run.output) or (

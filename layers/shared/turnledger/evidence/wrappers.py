@@ -1,6 +1,6 @@
 """Commands whose job is to run another command."""
 
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 
@@ -26,6 +26,7 @@ WRAPPERS = {
     "bundle exec": Wrapper(),
     "bunx": Wrapper(),
     "c8": Wrapper(),
+    "command": Wrapper(),
     "conda run": Wrapper("-n --name -p"),
     "corepack": Wrapper(),
     "coverage run": Wrapper("--source --rcfile"),
@@ -75,9 +76,10 @@ WRAPPERS = {
     "uvx": _UV,
     "xvfb-run": Wrapper("-s"),
     "yarn dlx": Wrapper(),
-    "command": Wrapper(),
 }
 _FIRST_WORDS = {name.split()[0] for name in WRAPPERS}
+_NAME_STARTS = {*WRAPPERS, *(name.rpartition(" ")[0] for name in WRAPPERS)}
+_MAX_NAME_SPAN = 12
 _MAX_WRAPPERS = 8
 _SHELLS = {"bash", "sh", "zsh", "dash", "powershell", "pwsh", "cmd"}
 _SCRIPT_OPTIONS = {"-c", "-lc", "-ic", "-ec", "-xc", "-cl", "-command", "/c"}
@@ -122,10 +124,14 @@ def _program_name(word: str) -> str:
 def _wrapped(words: list[str]) -> list[str]:
     if words[0] not in _FIRST_WORDS or tuple(words[:2]) in _NOT_WRAPPING:
         return []
-    for length in (3, 2, 1):
-        if wrapper := WRAPPERS.get(" ".join(words[:length])):
-            return _skip_arguments(wrapper, words[length:])
-    return []
+    name, end = words[0], 1
+    for index, (before, word) in enumerate(pairwise(words[:_MAX_NAME_SPAN]), 1):
+        if f"{name} {word}" in _NAME_STARTS:
+            name, end = f"{name} {word}", index + 1
+        elif not (word.startswith("-") or before.startswith("-")):
+            break
+    wrapper = WRAPPERS.get(name)
+    return _skip_arguments(wrapper, words[end:]) if wrapper else []
 
 
 def _skip_arguments(wrapper: Wrapper, words: list[str]) -> list[str]:
