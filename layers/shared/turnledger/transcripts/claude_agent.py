@@ -60,17 +60,18 @@ class ClaudeAgentReader(Reader[Record]):
             return
         path = self.source.path
         if path and not (self._parent and self._parent.task):
-            self._parent = find_parent(
+            found = find_parent(
                 ClaudeCodeReader,
                 _session_file(path, turn.session_id),
                 at=turn.started,
                 agent_id=self._agent_id,
                 prompt=turn.prompt,
             )
-        self.awaits_parent = self._parent is None
+            self._parent = found or self._parent
         parent = self._parent or Parent(turn.session_id, turn.session_id)
         turn.fields["parentTurnId"] = parent.turn_id
         turn.fields["task"] = parent.task or (path and _described_task(path))
+        self.awaits_parent = not (self._parent and turn.fields["task"])
         self.emit(turn.line, turn.as_turn())
 
     def checkpoint(self) -> Checkpoint | None:

@@ -62,7 +62,8 @@ class Children:
             started=at,
             fields={
                 "gitBranch": parent.fields.get("gitBranch"),
-                "parentTurnId": parent.id,
+                # Without a call, the parent may be no turn at all; the session stands in for it.
+                "parentTurnId": parent.id if parent.tools else parent.session_id,
                 "task": task,
                 "partial": partial,
             },
@@ -79,7 +80,7 @@ class Children:
             key = self._key_by_call.get(block.tool_use_id) if block.tool_use_id else None
             if key and (child := self.get(key)) and child.outcome == "running":
                 child.reach("error" if block.is_error else "completed", at)
-                child.answer = child.answer or text_of(block.content)
+                child.answer = child.answer or [text_of(block.content)]
 
     def drain(self) -> list[Thread]:
         """The children that changed since the last call."""

@@ -20,7 +20,7 @@ from turnledger.transcripts.claude_records import KNOWN_TYPES, Record
 from turnledger.transcripts.lines import Line, head_records
 from turnledger.transcripts.reader import Checkpoint, Reader, Source
 from turnledger.transcripts.records import RecordDecoder
-from turnledger.transcripts.turn import Tokens, is_usable, usable_id
+from turnledger.transcripts.turn import Tokens, is_usable, turn_id
 
 _END_MARKERS = ("turn_duration", "stop_hook_summary")
 
@@ -172,7 +172,7 @@ class ClaudeCodeReader(Reader[Record]):
         record, line = opening.record, opening.line.number
         session = self.session_id(record.session_id)
         own = record.uuid if self._history.claim(record.uuid, line) else ""
-        turn = Thread(line, usable_id(own, session, line), session, PROVIDER, record.cwd)
+        turn = Thread(line, turn_id(own, session, opening.line), session, PROVIDER, record.cwd)
         turn.started = opening.at
         turn.fields["gitBranch"] = record.git_branch
         if is_usable(record.prompt_id) and self._history.claim(record.prompt_id, line):
@@ -219,7 +219,7 @@ class ClaudeCodeReader(Reader[Record]):
             record.add_to(child, here.at)
         else:
             call = self._children.unclaimed_call(parent, record.text)
-            key = key or call or usable_id(record.uuid, here.line.number)
+            key = key or call or turn_id(record.uuid, parent.session_id, here.line)
             if child := self._start_child(key, call, here.at, partial=False):
                 record.open(child, here.at)
         self._key_by_uuid[record.uuid] = key or ""

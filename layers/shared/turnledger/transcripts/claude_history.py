@@ -7,6 +7,9 @@ from turnledger.transcripts.claude_records import Record
 from turnledger.transcripts.reader import Rewind
 from turnledger.transcripts.turn import is_usable
 
+# Two marks a record. The bound keeps memory flat, and no session that can be resumed is as long.
+_MARKS_KEPT = 200_000
+
 
 class History:
     """Exact for the lines that were read. Of the lines before a checkpoint it knows only the
@@ -18,6 +21,7 @@ class History:
         self._earlier_time: str = state["latest"] if state else ""
         self._first_lines: dict[str, int] = {}
         self._records: set[int] = set()
+        self._older_records: set[int] = set()
         self.latest = self._earlier_time
 
     def is_replay(self, record: Record, at: str) -> bool:
@@ -32,7 +36,9 @@ class History:
             marks.append(
                 hash((at, record.is_sidechain and record.parent_uuid, message.id, *blocks))
             )
-        replayed = not self._records.isdisjoint(marks)
+        replayed = not (self._records.isdisjoint(marks) and self._older_records.isdisjoint(marks))
+        if len(self._records) > _MARKS_KEPT:
+            self._older_records, self._records = self._records, set()
         self._records.update(marks)
         return replayed
 
@@ -40,7 +46,9 @@ class History:
         """Take a name for the turn that starts at `line`. False if another has it."""
         if crc32(name.encode()) in self._earlier_names:
             raise Rewind
-        return self._first_lines.setdefault(name, line) == line
+        is_free = name not in self._first_lines
+        self._first_lines.setdefault(name, line)
+        return is_free
 
     def state_before(self, line: int, latest: str) -> Json:
         names = {crc32(name.encode()) for name, first in self._first_lines.items() if first < line}

@@ -1,6 +1,7 @@
 """Codex rollouts."""
 
 import os
+import re
 from pathlib import Path
 
 import msgspec
@@ -11,9 +12,10 @@ from turnledger.transcripts.lines import head_records
 from turnledger.transcripts.parents import Parent, find_parent
 from turnledger.transcripts.reader import Checkpoint, Reader, Source
 from turnledger.transcripts.records import RecordDecoder
-from turnledger.transcripts.turn import Draft, Tokens, usable_id
+from turnledger.transcripts.turn import Draft, Tokens, turn_id, usable_id
 
 _KNOWN_TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
+_UUID7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 _INJECTED_OPENINGS = ("<", "# AGENTS.md instructions")
 
 
@@ -84,8 +86,7 @@ class CodexReader(Reader[Record]):
 
     def finish(self) -> None:
         turn, session = self._turn, self._session
-        # A fork replays its parent's turns. Ids are UUIDv7, which sort by time.
-        if not (turn and self._begun) or (session.is_fork and turn.id[:13] < session.id[:13]):
+        if not (turn and self._begun) or (session.is_fork and _is_older(turn.id, session.id)):
             return
         if session.parent_id:
             parent = self._find_parent(turn.started)
@@ -133,7 +134,7 @@ class CodexReader(Reader[Record]):
             turn.reach("interrupted", at)
         elif turn and event.type == "task_complete":
             self._bracketed = False
-            turn.answer = event.last_agent_message or turn.answer
+            turn.answer = [event.last_agent_message] if event.last_agent_message else turn.answer
             turn.reach("error" if turn.outcome == "error" else "completed", at)
 
     def _take_prompt(self, event: Payload, at: str) -> None:
@@ -160,7 +161,7 @@ class CodexReader(Reader[Record]):
         if not add_item(turn, item, at):
             self.skip_unknown(f"response_item/{item.type}")
 
-    def _start(self, turn_id: str) -> Draft:
+    def _start(self, given: str) -> Draft:
         if self._turn:
             self._turn.close()
             self.finish()
@@ -169,7 +170,9 @@ class CodexReader(Reader[Record]):
         if self._turn:
             self._checkpoint = Checkpoint(line, self.line.offset, msgspec.to_builtins(session))
         session_id = self.session_id(session.id)
-        name = usable_id(turn_id or session.next_turn_id, session_id, line)
+        given = given or session.next_turn_id
+        # A bare counter would name a turn of every other session too.
+        name = turn_id("" if given.isdecimal() else given, session_id, self.line)
         self._turn = Draft(line, name, session_id, "codex", fields={"gitBranch": session.branch})
         self._begun, session.next_turn_id = False, ""
         return self._turn
@@ -186,7 +189,7 @@ class CodexReader(Reader[Record]):
             spent = (last or cumulative).tokens()
         self._session.totals = totals
         if self._turn and any(spent):
-            self._turn.requests[self.line.number] = (self._session.model, spent)
+            self._turn.requests[len(self._turn.requests)] = (self._session.model, spent)
 
     def _find_parent(self, at: str) -> Parent | None:
         if self.source.path:
@@ -194,6 +197,12 @@ class CodexReader(Reader[Record]):
                 if file.stem.endswith(self._session.parent_id):
                     return find_parent(CodexReader, file, at=at)
         return None
+
+
+def _is_older(name: str, fork_id: str) -> bool:
+    """Whether a fork's turn is its parent's, replayed. A UUIDv7 starts with its time."""
+    turn, fork = _UUID7.match(name), _UUID7.match(fork_id)
+    return bool(turn and fork and turn[0] < fork[0])
 
 
 def _rollouts_near(path: Path) -> list[Path]:

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from turnledger.core import jsontext
 from turnledger.core.errors import Invalid
 from turnledger.core.jsontext import Json
-from turnledger.transcripts.turn import Draft, Tokens
+from turnledger.transcripts.turn import Draft, Tokens, within_depth
 
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})\r?$", re.MULTILINE)
 # How Codex reports a call that it could not carry out at all.
@@ -132,7 +132,7 @@ def _output(output: Any) -> tuple[str, Json]:
         text, details = _output("\n".join(part.text for part in parts if part.text))
         images = images_of([part.image_url for part in parts])
         return text, details | ({"images": images} if images else {})
-    text = "" if output is None else jsontext.as_text(output)
+    text = "" if output is None else jsontext.as_text(within_depth(output))
     match _decoded(text):
         case {"metadata": {"exit_code": int(code)}}:
             return text, _exit(code)

@@ -18,6 +18,8 @@ MAX_DOCUMENT_BYTES = 128 * 2**20
 # How far into a file to look for its format or its working folder.
 HEAD_LINES = 1000
 
+# Each failure costs the parser a pass over the text before it.
+_MAX_BROKEN_VALUES = 100
 _BETWEEN_VALUES = re.compile(r"[\s,\[\]\ufeff]*")
 
 
@@ -26,6 +28,8 @@ class Line(NamedTuple):
     offset: int
     data: bytes
     problem: str = ""
+    # Tells apart the values of a document, which may share a line.
+    position: int = 0
 
 
 def split_lines(stream: IO[bytes], number: int = 1, offset: int = 0) -> Iterator[Line]:
@@ -74,15 +78,20 @@ def split_document(lines: Iterable[Line]) -> Iterator[Line]:
 def _values(text: str) -> Iterator[Line]:
     # The standard library's parser is the one that says where a value ends.
     parser = json.JSONDecoder()
-    number, counted, end = 1, 0, 0
+    number, counted, end, broken = 1, 0, 0, 0
     while (gap := _BETWEEN_VALUES.match(text, end)) and (start := gap.end()) < len(text):
         number += text.count("\n", counted, start)
         counted = start
         try:
             end = parser.raw_decode(text, start)[1]
         except (ValueError, RecursionError):
+            broken += 1
+            if broken > _MAX_BROKEN_VALUES:
+                yield Line(number, 0, b"", "Too much of the JSON is broken to read on from here.")
+                return
             end = _next_sibling(text, start)
-        yield Line(number, 0, text[start:end].encode(errors="surrogateescape") + b"\n")
+        data = text[start:end].encode(errors="surrogateescape") + b"\n"
+        yield Line(number, 0, data, position=start)
 
 
 def _next_sibling(text: str, start: int) -> int:

@@ -16,7 +16,7 @@ class PostedTurnsReader(Reader[Json]):
     def recognises(record: Json) -> bool:
         turn = _unwrap(record)
         has_content = any(name in turn for name in ("prompt", "workingHistory", "toolCalls"))
-        return has_content and any(name in turn for name in ("sessionId", "requestId"))
+        return has_content and any(name in turn for name in ("sessionId", "requestId", "id"))
 
     @staticmethod
     def cwd_of(record: Json) -> object:

@@ -1,5 +1,6 @@
 """What every format's reader shares: the loop over lines, and reports of what was skipped."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from turnledger.transcripts.records import RecordDecoder
 from turnledger.transcripts.turn import is_usable, usable_id
 
 R = TypeVar("R")
+
+_STORED_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z")
 
 
 @dataclass(frozen=True)
@@ -133,13 +136,9 @@ class Reader(ABC, Generic[R]):
         if not value:
             return ""
         try:
-            # Nearly every time is already spelled as it is stored, and checking is 10 times faster.
-            if (
-                isinstance(value, str)
-                and value[4::3] == "--T::." + value[22:23]
-                and value[23:] == "Z"
-            ):
-                datetime.fromisoformat(value)
+            # Nearly every time is already spelled as it is stored, and checking is far cheaper.
+            if isinstance(value, str) and _STORED_TIME.fullmatch(value):
+                datetime.fromisoformat(value)  # Refuses a day that does not exist.
                 return value
             return times.normalise(value)
         except ValueError as error:

@@ -145,7 +145,11 @@ class NewTurns:
         stream.seek(0)
         name, lines, is_document = recognise(split_lines(stream))
         reader = FORMATS[name](self._source)
-        yield from (item for item in reader.read(lines) if reader.line.number >= done)
+        for item in reader.read(lines):
+            # Of what starts before the checkpoint, only a child can have gone on after it.
+            is_child = isinstance(item, Located) and "parentTurnId" in item.turn
+            if item.line >= done or (is_child and reader.line.number >= done):
+                yield item
         self._mark(stream, name, reader, None if is_document else reader.checkpoint())
 
     def _fitting_bookmark(self, stream: IO[bytes]) -> _Bookmark | None:

@@ -9,7 +9,7 @@ from turnledger.transcripts.claude_children import Children
 from turnledger.transcripts.claude_messages import PROVIDER, Message, ResultDetails, Thread, Usage
 from turnledger.transcripts.reader import Reader, Source
 from turnledger.transcripts.records import RecordDecoder
-from turnledger.transcripts.turn import Tokens, usable_id
+from turnledger.transcripts.turn import Tokens, turn_id
 
 _KNOWN_TYPES = frozenset(
     {
@@ -78,7 +78,6 @@ class StreamJsonReader(Reader[Record]):
         elif record.subtype == "task_started":
             self._agent_by_call[record.tool_use_id] = record.task_id
         elif record.subtype == "api_retry" and self._turn:
-            self._begun = True
             self._turn.note("system", "", f"A request failed ({record.error}) and is sent again.")
         elif record.type == "result":
             self._take_result(self._turn or self._start(record), record)
@@ -86,9 +85,7 @@ class StreamJsonReader(Reader[Record]):
             self._take_message(self._turn or self._start(record), record, record.message)
 
     def finish(self) -> None:
-        # Until a record follows `init`, the prompt may still be echoed.
-        if self._turn and (self._begun or self._turn.prompt):
-            turn = self._turn
+        if turn := self._turn:
             turn.requests = self._reconcile(turn)
             turn.fields["timing"] = {"totalMs": self._duration} if self._duration > 0 else None
             self.emit(turn.line, turn.as_turn())
@@ -100,7 +97,7 @@ class StreamJsonReader(Reader[Record]):
             self._turn.close()
             self.finish()
         line, session = self.line.number, self.session_id(record.session_id)
-        name = usable_id(record.uuid, session, line)
+        name = turn_id(record.uuid, session, self.line)
         self._turn = Thread(line, name, session, PROVIDER, record.cwd, model=record.model)
         # The prompt that was given is the first turn's.
         self._turn.prompt, self._prompt = self._prompt or "", None
@@ -121,6 +118,7 @@ class StreamJsonReader(Reader[Record]):
         if record.type == "assistant":
             thread.take_assistant(message, at, failed=bool(record.error))
         elif is_new and not (message.has_results or record.is_synthetic):
+            # A subagent's prompt, or the one that `--replay-user-messages` echoes.
             given = thread.prompt
             thread.take_prompt(message, at)
             thread.prompt = given or thread.prompt
@@ -131,12 +129,11 @@ class StreamJsonReader(Reader[Record]):
             turn.outcome = "running"  # Only `result` ends a captured turn.
 
     def _take_result(self, turn: Thread, record: Record) -> None:
-        self._begun = True
         failed = record.is_error or record.subtype.startswith("error")
         if failed and turn.outcome != "error":
             turn.note("error", "", record.result or record.subtype)
         elif not failed:
-            turn.answer = record.result or turn.answer
+            turn.answer = [record.result] if record.result else turn.answer
         turn.reach("error" if failed else "completed", "")
         self._duration += record.duration_ms
         if record.usage:

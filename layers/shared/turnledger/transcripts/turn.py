@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from turnledger.core import jsontext, times
 from turnledger.core.jsontext import Json
+from turnledger.transcripts.lines import Line
 
 Outcome = Literal["completed", "error", "interrupted", "running"]
 
@@ -23,6 +24,10 @@ def is_usable(name: str) -> bool:
 def usable_id(name: str, *fallback: object) -> str:
     """The id if it is usable, else a hash of `fallback`."""
     return name if is_usable(name) else hashlib.sha256(ascii(fallback).encode()).hexdigest()[:32]
+
+
+def turn_id(given: str, session_id: str, line: Line) -> str:
+    return usable_id(given, session_id, line.number, line.position)
 
 
 def child_id(session_id: str, agent_id: str) -> str:
@@ -81,7 +86,7 @@ class Draft:
     started: str = ""
     fields: Json = field(default_factory=dict)
     model: str = ""
-    answer: str = ""
+    answer: list[str] = field(default_factory=list)
     outcome: Outcome = "running"
     ended: str = ""
     first_reply: str = ""
@@ -100,8 +105,9 @@ class Draft:
     def say(self, at: str, text: str, *, final: bool) -> None:
         if not text.strip():
             return
-        goes_on = self.answer and self.events and self.events[-1]["type"] == "text"
-        self.answer = f"{self.answer}\n\n{text.strip()}" if goes_on else text.strip()
+        if self.events and self.events[-1]["type"] != "text":
+            self.answer = []
+        self.answer.append(text.strip())
         self.first_reply = self.first_reply or at
         self.reach("completed" if final else "running", at)
         self.note("text", at, text)
@@ -113,7 +119,7 @@ class Draft:
 
     def call(self, at: str, tool: str, call_id: str, arguments: Any) -> None:
         self.first_reply = self.first_reply or at
-        self.answer = ""
+        self.answer = []
         self.reach("running", at)
         self.tools[call_id] = tool
         self.events.append(
@@ -164,7 +170,7 @@ class Draft:
             "id": self.id,
             "sessionId": self.session_id,
             "prompt": self.prompt,
-            "output": self.answer,
+            "output": "\n\n".join(self.answer),
             "outcome": self.outcome,
             **{name: value for name, value in known.items() if value},
             "workingHistory": list(self.events),

@@ -1,0 +1,143 @@
+import json
+import re
+from io import BytesIO
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.transcripts.samples import (
+    EVERY_FORMAT,
+    at,
+    call,
+    claude_session,
+    jsonl,
+    posted_turns,
+    read,
+    say,
+    split,
+    user,
+)
+from turnledger.core import jsontext
+from turnledger.transcripts import lines
+from turnledger.transcripts.reading import locate_in_stream, read_file, read_stream
+
+SAVED_AS = {
+    "bom": lambda records: b"\xef\xbb\xbf" + jsonl(records),
+    "crlf": lambda records: jsonl(records).replace(b"\n", b"\r\n"),
+    "blank lines": lambda records: b"\n" + jsonl(records).replace(b"\n", b"\n \n"),
+    "no last newline": lambda records: jsonl(records).rstrip(),
+    "array": lambda records: json.dumps(records).encode(),
+    "pretty array": lambda records: json.dumps(records, indent=2).encode(),
+    "pretty objects": lambda records: "\n".join(json.dumps(r, indent=2) for r in records).encode(),
+    "time zone": lambda records: re.sub(rb"T10(:..:..).000Z", rb" 12\1+02:00", jsonl(records)),
+}
+
+any_json = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(-1e30, 1e30) | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=4), inner),
+    max_leaves=3,
+)
+
+
+def parse(data):
+    return split(read_stream(BytesIO(data)))
+
+
+def slots(value):
+    """Each place in a JSON value, as its container and key."""
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            yield from slots(value[key])
+
+
+@pytest.mark.parametrize("sample", EVERY_FORMAT)
+@pytest.mark.parametrize("saved", SAVED_AS)
+def test_file_reads_the_same_however_it_was_saved(sample, saved):
+    records = sample()
+    assert parse(SAVED_AS[saved](records)) == (parse(jsonl(records))[0], [])
+
+
+def test_posted_turns_pass_unchanged_with_or_without_a_wrapper():
+    first, second = posted_turns()
+    assert parse(jsonl([{"turn": first}, second])) == ([first, second], [])
+
+
+def test_broken_element_of_an_array_costs_no_other():
+    text = json.dumps(posted_turns(), indent=1).replace('"One"', "One").encode()
+    skipped, located = locate_in_stream(BytesIO(text))
+    assert (skipped.line, located) == (2, (11, posted_turns()[1]))
+
+
+def test_what_is_skipped_is_reported_by_line_and_costs_nothing_else():
+    records = claude_session()
+    odd = jsonl([{"type": "novelty"}, {"type": "novelty"}, {"type": "ai-title"}, [1]])
+    turns, skipped = parse(b'{"type": oops\n' + odd + jsonl(records) + b'{"type": "us')
+    assert turns == parse(jsonl(records))[0]
+    assert [line for line, _ in skipped] == [1, 2, 5, 20]
+    assert "'novelty'" in skipped[1][1]
+    assert skipped[3][1] == "The last line is half-written."
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (b"", "empty"),
+        (b"\xef\xbb\xbf\n", "empty"),
+        (b'{"name": "shop"}', "format is unknown"),
+        (b"[]", "format is unknown"),
+        (b"\x89PNG\x00\xff", "format is unknown"),
+        (jsonl(posted_turns()).decode().encode("utf-16"), "UTF-8"),
+        (b'{"type": "user", "mess', "half-written"),
+        (b"{\n" * 5000, "broken"),
+    ],
+    ids=lambda value: repr(value[:12]),
+)
+def test_file_with_no_transcript_is_reported_once(data, reason):
+    turns, [(line, said)] = parse(data)
+    assert (turns, line, reason in said) == ([], 1, True)
+
+
+def test_missing_file_is_reported(tmp_path):
+    [skipped] = read_file(tmp_path / "absent.jsonl")
+    assert (skipped.file, "cannot be read" in skipped.reason) == (f"{tmp_path}/absent.jsonl", True)
+
+
+def test_overlong_line_is_skipped(monkeypatch):
+    monkeypatch.setattr(lines, "MAX_LINE_BYTES", 1000)
+    [turn], [(line, _)] = parse(jsonl([user(0, "Go"), say(1, "a" * 5000), say(2, "Done")]))
+    assert (turn["output"], line) == ("Done", 2)
+
+
+def test_half_an_emoji_becomes_a_replacement_character(tmp_path):
+    assert read(tmp_path, [user(0, "Cut \ud83d")])[0]["prompt"] == "Cut \ufffd"
+
+
+def test_time_with_no_zone_is_reported_and_its_record_kept():
+    [turn], [(line, reason)] = parse(jsonl([user(0, "Go"), say(1, "Done", timestamp=at(1)[:-1])]))
+    assert (turn["output"], line, "no time zone" in reason) == ("Done", 2, True)
+
+
+def test_deep_input_does_not_make_the_server_refuse_its_turn(tmp_path):
+    deep = json.loads("[" * 300 + "]" * 300)
+    [turn] = read(tmp_path, [user(0, "Go"), call(1, "c1", given={"deep": deep})])
+    assert jsontext.decode(jsontext.encode({"turn": turn})) == {"turn": turn}
+
+
+@pytest.mark.parametrize("sample", EVERY_FORMAT[:3])
+@settings(max_examples=200)
+@given(data=st.data())
+def test_any_field_may_hold_any_value(sample, data):
+    records = sample()
+    for _ in range(3):
+        container, key = data.draw(st.sampled_from(list(slots(records))))
+        container[key] = data.draw(any_json)
+    turns, _ = parse(jsonl(records))
+    assert turns
+    for turn in turns:
+        for name in ("id", "requestId", "sessionId"):
+            assert re.fullmatch("[A-Za-z0-9_.:-]{1,128}", turn[name])
+        assert isinstance(turn["prompt"], str)
+        assert all(count >= 0 for count in turn.get("tokenUsage", {}).values())
+        assert jsontext.decode(jsontext.encode(turn)) == turn
