@@ -157,9 +157,10 @@ CREATE_TOKEN = Operation("POST", "/api/gv/tokens", create_token, OWNERS, IssuedT
 CREATE_SESSION_TOKEN = Operation(
     "POST", "/api/gv/sessions/{id}/tokens", create_session_token, MEMBERS, IssuedToken, 201
 )
+REVOKE_TOKEN = Operation("DELETE", "/api/gv/tokens/{id}", revoke_token, OWNERS, None, 204)
 OPERATIONS = (
     CREATE_TOKEN,
     CREATE_SESSION_TOKEN,
     Operation("GET", "/api/gv/tokens", list_tokens, OWNERS, TokenList),
-    Operation("DELETE", "/api/gv/tokens/{id}", revoke_token, OWNERS, None, 204),
+    REVOKE_TOKEN,
 )

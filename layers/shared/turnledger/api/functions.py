@@ -14,6 +14,7 @@ FUNCTIONS: dict[str, tuple[str, ...]] = {
     "ingest": ("ingest.operations",),
     "review": ("turns.operations", "api.service"),
     "ledger": ("access.operations",),
+    "web": ("web.routes",),
 }
 
 LOCAL_ONLY = ("api.upload_form",)
