@@ -30,6 +30,8 @@ SAVED_AS = {
     "array": lambda records: json.dumps(records).encode(),
     "pretty array": lambda records: json.dumps(records, indent=2).encode(),
     "pretty objects": lambda records: "\n".join(json.dumps(r, indent=2) for r in records).encode(),
+    "counts with a point": lambda records: re.sub(rb'(tokens": \d+)', rb"\1.0", jsonl(records)),
+    "counts as text": lambda records: re.sub(rb'(tokens": )(\d+)', rb'\1"\2"', jsonl(records)),
     "time zone": lambda records: re.sub(rb"T10(:..:..).000Z", rb" 12\1+02:00", jsonl(records)),
 }
 

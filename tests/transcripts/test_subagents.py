@@ -30,6 +30,12 @@ def test_child_known_from_progress_is_partial(tmp_path):
     assert parent["tokenUsage"]["outputTokens"] == 10
 
 
+def test_child_whose_progress_is_written_after_its_result_is_complete(tmp_path):
+    late = [result(4, "c1", "cart.py"), progress(2, "c1", "a1", call(2, "c2"))]
+    _, child = read(tmp_path, [user(0, "Go"), spawn(1, "c1", "find it"), *late])
+    assert (child["outcome"], child["output"]) == ("completed", "cart.py")
+
+
 def test_child_that_outlives_its_parents_turn_stays_one_child(tmp_path):
     *_, child = read(
         tmp_path,

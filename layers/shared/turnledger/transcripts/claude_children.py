@@ -6,6 +6,7 @@ from turnledger.core.jsontext import Json
 from turnledger.transcripts.claude_messages import (
     PROVIDER,
     SPAWNING_TOOLS,
+    Block,
     Message,
     ResultDetails,
     Thread,
@@ -34,6 +35,7 @@ class Children:
         self._threads: dict[str, Thread] = {}
         self._key_by_call: dict[str, str] = {}
         self._changed: dict[str, Thread] = {}
+        self._endings: dict[str, tuple[Block, str]] = {}
 
     def get(self, key: str) -> Thread | None:
         """A child that is about to be added to."""
@@ -72,20 +74,23 @@ class Children:
         self._key_by_call[call_id] = key
         return child
 
-    def settle(self, message: Message, details: object, at: str) -> None:
-        """End the children whose spawning calls the parent's message answers."""
+    def settle(self, parent: Thread, message: Message, details: object, at: str) -> None:
+        """Note how spawning calls ended. A child's own records may be written after that."""
         if isinstance(details, ResultDetails) and details.status not in (None, "completed"):
             return  # The call came back at once, and the child works on in the background.
         for block in message.blocks:
-            key = self._key_by_call.get(block.tool_use_id) if block.tool_use_id else None
-            if key and (child := self.get(key)) and child.outcome == "running":
-                child.reach("error" if block.is_error else "completed", at)
-                child.answer = child.answer or [text_of(block.content)]
+            if parent.tools.get(block.tool_use_id) in SPAWNING_TOOLS:
+                self._endings[block.tool_use_id] = (block, at)
 
     def drain(self) -> list[Thread]:
         """The children that changed since the last call."""
+        for call, (block, at) in self._endings.items():
+            child = self.get(self._key_by_call.get(call, ""))
+            if child and child.outcome == "running":
+                child.reach("error" if block.is_error else "completed", at)
+                child.answer = child.answer or [text_of(block.content)]
         changed = [child for child in self._changed.values() if child.prompt != WARMUP]
-        self._changed = {}
+        self._changed, self._endings = {}, {}
         self._threads = dict(list(self._threads.items())[-_CHILDREN_KEPT:])
         self._key_by_call = {
             call: key for call, key in self._key_by_call.items() if key in self._threads

@@ -122,8 +122,9 @@ class ClaudeCodeReader(Reader[Record]):
             record.add_to(self._turn or self._open(here), at)
         elif message.has_results:
             self._drop_command()
-            record.add_to(self._turn or self._open(here), at)
-            self._children.settle(message, record.tool_use_result, at)
+            turn = self._turn or self._open(here)
+            record.add_to(turn, at)
+            self._children.settle(turn, message, record.tool_use_result, at)
         else:
             self._take_words(here, message)
 

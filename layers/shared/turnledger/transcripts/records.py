@@ -1,5 +1,6 @@
 """Typed decoding that forgives: a field of the wrong type is dropped, and its record is kept."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -14,7 +15,6 @@ R = TypeVar("R")
 _UNFIT = object()
 _SCALARS: dict[type[inspect.Type], tuple[type, ...]] = {
     inspect.StrType: (str,),
-    inspect.IntType: (int,),
     inspect.FloatType: (int, float),
     inspect.BoolType: (bool,),
     inspect.NoneType: (type(None),),
@@ -58,6 +58,9 @@ def _fit(value: Any, shape: inspect.Type) -> Any:
         return {name: fit for name, fit in fields.items() if fit is not _UNFIT}
     if isinstance(shape, inspect.ListType) and isinstance(value, list):
         return [fit for item in value if (fit := _fit(item, shape.item_type)) is not _UNFIT]
+    if isinstance(shape, inspect.IntType):
+        with suppress(msgspec.ValidationError):
+            return msgspec.convert(value, int, strict=False)  # 12.0 and "12" are 12.
     if isinstance(shape, inspect.AnyType) or type(value) in _SCALARS.get(type(shape), ()):
         return value
     return _UNFIT
