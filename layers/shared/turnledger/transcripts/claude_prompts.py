@@ -27,7 +27,7 @@ _OPENINGS = {
     "<task-notification>": Kind.NOTICE,
     "<teammate-message": Kind.NOTICE,
     "<user-memory-input>": Kind.NOTICE,
-    '{"task_id":"': Kind.NOTICE,
+    '{"task_id":"': Kind.BOILERPLATE,  # Queued when a background task starts.
     "Stop hook feedback:": Kind.NOTICE,
     "This session is being continued from a previous conversation": Kind.NOTICE,
     "[Request interrupted by user": Kind.INTERRUPTION,
