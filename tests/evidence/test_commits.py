@@ -21,6 +21,12 @@ def commits(*calls):
         ("sudo -u dev env A=1 timeout 9 /usr/bin/git commit -F msg", MADE, 0),
         ("bash -lc 'git add . && git commit -m x'", MADE, 0),
         ("git commit -m 'Add tax' && git push", MADE + "\nerror: failed to push", 1),
+        ("git commit -qm 'Add tax' && git log --oneline && make", "1a2b3c4 Add tax\nfailed", 2),
+        ("git commit -qm 'Add tax'; git log --oneline", "1a2b3c4 Add tax\n9f9f9f9 CI failed", 0),
+        ("git commit -qm 'Add tax' && echo \"at $(git rev-parse HEAD)\"", "at 1a2b3c4", 0),
+        ("rtk git commit -m 'Add tax'", "ok 1a2b3c4", 0),
+        ("ls | xargs -I {} git -C {} commit -m 'Add tax'", "Linting..." + MADE, 0),
+        ("git commit -m 'Add tax'", "[pid 1234567] linting\n" + MADE, 0),
         ("git cherry-pick 9f9f9f9", MADE, 0),
         ("./scripts/commit.sh", MADE, 0),
         ("a | b | c\ngit commit -m x 2>&1 | tail -3", MADE, 0),
@@ -82,6 +88,11 @@ def test_commit_whose_sha_was_not_printed_has_none(command, output, exit_code):
 )
 def test_no_commit_is_invented(command, output, exit_code):
     assert commits(bash(command, output, exit_code)) == []
+
+
+def test_quiet_commit_counts_beside_an_announced_one():
+    events = bash("git commit -m 'Add tax' && git commit -qm Tidy", MADE)
+    assert commits(events) == [("1a2b3c4", "Add tax"), (None, "Tidy")]
 
 
 def test_every_commit_of_a_loop_is_found():

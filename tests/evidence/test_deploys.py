@@ -43,7 +43,7 @@ TOOLS = [
         "Production: https://a.vercel.app\nError: Command exited with 1",
     ),
     ("vercel", "vercel", "Preview: https://shop.vercel.app", "Error: No credentials"),
-    ("netlify", "netlify deploy --prod", "✔ Deploy is live!", " ›   Error: Site not found"),
+    ("netlify", "netlify deploy --prod", "✔ Deploy is live!", " \u203a   Error: Site not found"),
     (
         "fly",
         "flyctl deploy",

@@ -26,7 +26,7 @@ RUNNERS = [
     ),
     ("yarn workspace web test", "  3 passing (9ms)", "  3 passing (9ms)\n  1 failing"),
     ("bun test", " 3 pass\n 0 fail", " 3 pass\n 0 fail\n 2 errors"),
-    ("node --test", "ℹ pass 3\nℹ fail 0", "# pass 2\n# fail 1"),
+    ("node --test", "\u2139 pass 3\n\u2139 fail 0", "# pass 2\n# fail 1"),
     ("pnpm playwright test", "  3 passed (2.1s)", "  1 failed\n    a.spec.ts:3\n  2 passed (2.1s)"),
     ("npx cypress run", "✔  All specs passed!", "✖  1 of 2 failed (50%)"),
     ("npx ava", "  3 tests passed", "  1 test failed"),

@@ -3,18 +3,22 @@
 from turnledger.evidence.patterns import Pattern
 
 _TESTS_PASS = Pattern(
-    r"(?i)\b(?:tests?|test suites?|specs)(?: (?:are|is|all|now|still))* (?:pass(?:es|ed|ing)?|green)\b"
+    r"(?i)\b(?:tests?|test suites?|specs)(?: (?:are|is|all|now|still))* "
+    r"(?:pass(?:es|ed|ing)?|green)\b"
 )
 _COMMITTED = Pattern(
     r"(?i)^\W*(?:(?:done|fixed|all|changes|successfully|and)\W+)*committed\b",
-    r"(?i)\b(?:I|I've|I have|we|we've|and|been|changes are|everything is)(?: (?:now|also|all|just|successfully))* committed\b",
+    r"(?i)\b(?:I|I've|I have|we|we've|and|been|changes are|everything is)"
+    r"(?: (?:now|also|all|just|successfully))* committed\b",
     r"(?i)\b(?:created|made) (?:a |the )?commit\b",
 )
 _NOT_ASSERTED = Pattern(
-    r"(?i)\b(?:not|no|none|nothing|never|if|once|when|until|unless|before|after|whether|should|would)\b",
-    r"(?i)\b(?:will|can|could|may|might|must|ensure|make sure|verify|check|confirm|need|needs|want)\b",
-    r"(?i)\b(?:already|earlier|previous(?:ly)?|CI|said|says|claims?|committed to (?:a|the|\w+ing))\b",
-    r"n't|n’t|\?|\[ \]|^\s*>|[\"“`][^\"”`]*(?:pass|committed)",
+    r"(?i)\b(?:not|no|none|nothing|never)\b|n['\x{2019}]t\b",
+    r"(?i)\b(?:if|once|when|until|unless|before|whether|should|would|will|can|could|may|might)\b",
+    r"(?i)\b(?:must|ensure|make sure|verify|check|confirm|needs?|want)\b",
+    r"(?i)\b(?:already|earlier|previous(?:ly)?|CI|said|says|claims?)\b",
+    r"(?i)\bcommitted to (?:a|the|\w+ing)\b",
+    r"\?|\[ \]|^\s*>|[\"“][^\"”]*(?:pass|committed)",
 )
 _FAILURE = Pattern(r"(?i)\b(?:fail(?:s|ed|ing|ures?)?|pre-?existing|except|flaky)\b")
 _FAILURE_IS_PAST = Pattern(r"(?i)\b(?:fixed|resolved|was|were|no longer|(?:0|no|zero) fail\w*)\b")

@@ -8,7 +8,6 @@ from turnledger.evidence.runners import INTERPRETERS, RUN_TASK, TASK_RUNNERS
 from turnledger.evidence.runs import Run
 from turnledger.evidence.shell import Step
 
-
 # These print their line for each stack or resource, or at the end of a failure too.
 _ANNOUNCE_EACH_PART = {"cdk", "kubectl", "pulumi", "vercel", "fly", "script"}
 
@@ -40,7 +39,8 @@ TOOLS = (
     Tool(
         "kubectl",
         ["kubectl apply|replace", "kubectl rollout restart|undo", "kubectl set image"],
-        r"^\S+/\S+ (?:created|configured|unchanged|replaced|restarted|image updated|rolled back|serverside-applied)$",
+        r"^\S+/\S+ (?:created|configured|unchanged|replaced|restarted|"
+        r"image updated|rolled back|serverside-applied)$",
     ),
     Tool("helm", "helm install|upgrade|rollback", r"^STATUS: deployed|Happy Helming"),
     Tool(
@@ -92,7 +92,8 @@ TOOLS = (
     Tool(
         "npm",
         ["npm|pnpm|yarn|bun|lerna npm? publish", f"{_VIA} changeset publish"],
-        r"^ ?\+ \S+@\d|success Published|published successfully|Successfully published|Package archive published",
+        r"^ ?\+ \S+@\d|success Published|published successfully|"
+        r"Successfully published|Package archive published",
     ),
     Tool("pypi", ["twine upload", "uv|poetry|hatch|flit|pdm|maturin publish"], r"^View at:"),
     Tool("cargo", "cargo publish", r"^ *(?:Published|Uploaded) \S+ v\d"),
@@ -110,24 +111,32 @@ TOOLS = (
         "script",
         [
             rf"{TASK_RUNNERS} {RUN_TASK} (?:\w+:)?{_VERB}(?:[:_-]\S*)?",
-            rf"{INTERPRETERS} run? (?:\S*/)?{_SCRIPT}",
-            f"{_SCRIPT}|deploy",
+            rf"{INTERPRETERS} run? (?:\S*/)?(?:{_SCRIPT}|deploy)",
+            f"{_SCRIPT}|deploy|semantic-release|release-it",
         ],
-        r"(?i)\b(?:deploy(?:ment)?|release) (?:complete|succe)|(?:deployed|published|released) successfully|successfully (?:deployed|published|released)",
+        r"(?i)\b(?:deploy(?:ment)?|release) (?:complete|succe)|"
+        r"(?:deployed|published|released) successfully|"
+        r"successfully (?:deployed|published|released)",
     ),
 )
 DEPLOYS = Commands(*(row for tool in TOOLS for row in tool.rows))
 
 _REHEARSAL = Pattern(
-    r"(?i) (?:--?dry-?run(?:=(?:client|server|true))?|--help|-h|--version|--preview(?:-only)?|--snapshot)(?: |$)",
-    r" (?:--no-execute-changeset|--skip[-=]publish|-destroy)(?: |$)|^(?:make|just|cargo|bash|sh)(?: \S+)? -n\b",
+    r"(?i) (?:--?dry-?run(?:=(?:client|server|true))?|--help|-h|--version)(?: |$)",
+    r" (?:--preview(?:-only)?|--snapshot|--no-execute-changeset|--skip[-=]publish)(?: |$)",
+    r" -destroy(?: |$)|^(?:make|just|cargo|bash|sh)(?: \S+)? -n\b",
     r"(?i)(?:deploy|release|publish)\S*[:_-](?:dry|check|plan|notes|diff|status|logs?|test|local|prep)",
     r"(?:check|test|verify|validate|build|prepare)[:_-](?:deploy|release|publish)",
     r"^vercel .*\b(?:ls|list|logs|inspect|env|build|pull|link|dev|whoami|-v)(?: |$)|^vercel -v$",
 )
-_REHEARSED = Pattern(r"(?i)\(dry[- ]run\)|^\W*dry[- ]run\b|^[$>] .*--dry-run|DRY_?RUN=(?:1|true)")
+# Seen in a script's command or output, these show a rehearsal, or a "release" that is a build.
+_REHEARSED = Pattern(
+    r"(?i)\(dry[- ]run\)|^\W*dry[- ]run\b|^[$>] .*--dry-run|DRY_?RUN=(?:1|true)",
+    r"\A.*\n(?:cargo build .*--release|cmake )",
+)
 _TROUBLE = Pattern(
-    r"^[│\s]*(?:[✘✖×❌›] *)?(?:Error|ERROR|error|fatal)(?::| from server)|\[ERROR\]|^\s*[✘✖❌]",
+    r"^[│\s]*(?:[✘✖❌\x{203A}] *)?(?:Error|ERROR|error|fatal)(?::| from server)",
+    r"\[ERROR\]|^\s*[✘✖❌]",
     r"^npm (?:ERR!|error)|ERR_PNPM|^ERROR +\w|^denied: |^unauthorized: |^HTTP [45]\d\d",
     r"(?i:\b(?:deploy(?:ment)?|upgrade|installation|update|release|publish|build) failed)",
     r"ROLLBACK_COMPLETE|command not found|\*\*\* \[.*Error|exited with code [1-9]|Apply cancelled",

@@ -2,12 +2,13 @@
 
 from turnledger.core.jsontext import Json
 from turnledger.evidence.calls import find_calls
-from turnledger.evidence.commits import MAKES_REPOSITORY, MAY_COMMIT, SHOWS_LOG, find_commits
+from turnledger.evidence.commits import MAKES_REPOSITORY, MAY_COMMIT, find_commits
 from turnledger.evidence.deploys import DEPLOYS, find_deploys
 from turnledger.evidence.describe import find_milestones
 from turnledger.evidence.destruction import DESTRUCTIVE, MAKES_FOLDER, RECURSIVE_DELETE
 from turnledger.evidence.edits import find_edits
 from turnledger.evidence.failures import find_failures
+from turnledger.evidence.git import SHOWS_LOG
 from turnledger.evidence.model import Evidence
 from turnledger.evidence.patterns import Pattern
 from turnledger.evidence.runners import MAY_RUN_TESTS, RUNS_HOOKS, RUNS_TESTS

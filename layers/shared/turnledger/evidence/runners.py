@@ -48,8 +48,9 @@ RUNS_TESTS = Commands(
 )
 
 MAY_RUN_TESTS = Commands(
-    rf"{TASK_RUNNERS}|mix {RUN_TASK} \S*(?:verify|validate|precommit|prepush|coverage|preflight)\S*",
-    rf"{TASK_RUNNERS}|mix {RUN_TASK} check|ci|all|qa|cov|unit|integration|(?:check|ci)[:-]\S+",
+    rf"{TASK_RUNNERS}|mix {RUN_TASK} \S*(?:verify|validate|precommit|prepush|coverage)\S*",
+    rf"{TASK_RUNNERS}|mix {RUN_TASK} check|ci|all|qa|cov|unit|integration",
+    rf"{TASK_RUNNERS} {RUN_TASK} preflight|(?:check|ci)[:-]\S+",
     r"mvn|mvnw|gradle|gradlew|gradlew\.bat ... verify|install|package|build|check",
     "tox|nox|act|rake|make|cypress|karma|pre-commit|prek|lefthook",
     rf"{INTERPRETERS}? \S*(?:test|spec|check|verify)\S*\.(?:sh|py|js|mjs|ts|ps1)",
@@ -69,5 +70,6 @@ RUNS_NOTHING = Pattern(
     r"^go test(?: \S+)* -c(?: |$)|^(?:make|just) -n |^\S+ (?:\S+ )?(?:list|install|init)$",
     r"^(?:npm|pnpm|yarn|bun)(?: \S+)* (?:add|install|i|remove|ls|list|why|view|info) ",
     r" \S*(?:(?:build|lint|typecheck|clean|setup|compile)[:_-]?(?i:tests?|e2e)\w*)$",
-    r" (?:tests?|e2e)[:_-](?:build|lint|types?|typecheck|clean|setup|install|report)$| testClasses$",
+    r" (?:tests?|e2e)[:_-](?:build|lint|types?|typecheck|clean|setup|install|report)$",
+    r" testClasses$",
 )

@@ -82,12 +82,12 @@ class Run(Struct, dict=True):
             self.exit_code in _SIGNAL_EXITS or _CUT_SHORT.occurs_in(self.output)
         )
 
-    def matching(self, commands: Pattern) -> list[Step]:
+    def matching(self, commands: Pattern, *, after: Step | None = None) -> list[Step]:
+        # One search of all the lines rules out most runs.
         if not self.steps or not commands.occurs_in(self._lines):
             return []
-        return [
-            step for step in self.steps if len(self.steps) == 1 or commands.occurs_in(step.line)
-        ]
+        steps = self.steps if after is None else self.steps[after.position + 1 :]
+        return [step for step in steps if len(self.steps) == 1 or commands.occurs_in(step.line)]
 
     def succeeded(self, step: Step) -> bool:
         """The exit status shows that this step succeeded."""

@@ -11,7 +11,7 @@ _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 def plain(output: str) -> str:
     """Without colours, and with a line for each carriage return."""
     if len(output) > 2 * _MAX_AT_EACH_END:
-        output = f"{output[:_MAX_AT_EACH_END]}\n{output[-_MAX_AT_EACH_END:]}"
+        output = f"{output[:_MAX_AT_EACH_END]}\n[middle truncated]\n{output[-_MAX_AT_EACH_END:]}"
     if "\x1b" in output:
         output = _ESCAPE.sub("", output)
     return output.replace("\r\n", "\n").replace("\r", "\n") if "\r" in output else output

@@ -5,6 +5,7 @@ from turnledger.evidence.patterns import Pattern
 # A task runner may put a label before each line: `web:test: `, `[ci/test] | ` or `api-1  | `.
 _LINE_START = r"^(?:\S+(?: test\S*)?: |\[[^\]\n]*\] +(?:\| )?|\S+ +\| )?[ \t]*"
 _SOME = r"[1-9]\d*"
+_TAP_NOTE = r"[#\x{2139}]"
 
 
 def _lines(*starts: str) -> Pattern:
@@ -23,13 +24,14 @@ FAILED = _lines(
     rf"Errors +{_SOME} errors?$|FAIL +(?:\S+ +)?\S+\.\w+(?: |$)",
     rf"{_SOME} (?:tests? )?(?:fail|failed|failing)(?: \(.*\))?$|\(fail\) ",
     rf"# Unhandled error between tests|\d+ fail\n.* {_SOME} errors?$",
-    rf"[#ℹ] (?:fail|cancelled) {_SOME}$|not ok \d+(?: [^#\n]*)?$|✖ +\d+ of \d+ failed",
+    rf"{_TAP_NOTE} (?:fail|cancelled) {_SOME}$|not ok \d+(?: [^#\n]*)?$|✖ +\d+ of \d+ failed",
     r"TOTAL: \d+ FAILED|.*: Executed \d+ of \d+ \(\d+ FAILED\)",
     # Go
     r"--- FAIL: |FAIL(?:\t|$| +\S+ +(?:\[|\d))|FAIL! -- |panic: test timed out",
     rf"DONE \d+ tests?.*, {_SOME} (?:failures?|errors?)",
     # Rust and Deno
-    r"test result: FAILED|test \S+ \.\.\. FAILED|error: [Tt]est (?:run )?failed|FAILED \| \d+ passed",
+    r"test result: FAILED|test \S+ \.\.\. FAILED|error: [Tt]est (?:run )?failed",
+    r"FAILED \| \d+ passed",
     rf"Summary \[.*\] .* {_SOME} (?:failed|timed out)",
     # Maven, Gradle and sbt
     rf"Tests run: \d+, (?:Failures: {_SOME}|Failures: \d+, Errors: {_SOME})",
@@ -38,12 +40,14 @@ FAILED = _lines(
     # .NET
     rf"Failed! +- |Test Run Failed|Test (?:run )?summary: (?:Failed|total: \d+, failed: {_SOME})",
     # RSpec, Minitest, Jasmine, Cucumber, ExUnit and bats
-    rf"(?:\d+ \w+, )*\d+ (?:examples?|specs?|tests?|doctests?|assertions), (?:\d+ \w+, )*{_SOME} (?:failures?|errors?|invalid)",
+    rf"(?:\d+ \w+, )*\d+ (?:examples?|specs?|tests?|doctests?|assertions), "
+    rf"(?:\d+ \w+, )*{_SOME} (?:failures?|errors?|invalid)",
     rf"\d+ scenarios? \({_SOME} failed|rspec \./\S+:\d+|\d+\) test .* \([A-Z][\w.]+\)$",
     # PHPUnit
     r"(?:FAILURES|ERRORS)!$|Tests: \d+, Assertions: \d+, (?:Errors|Failures): ",
     # CTest, Swift, Dart and Bazel
-    rf"\d+% tests passed, {_SOME} tests? failed|\*\* TEST FAILED|Executed \d+ tests?, with {_SOME} fail",
+    rf"\d+% tests passed, {_SOME} tests? failed|\*\* TEST FAILED",
+    rf"Executed \d+ tests?, with {_SOME} fail",
     r"(?:\d+:\d+ [-+~\d ]+: )?Some tests failed|//\S+ +FAILED in |\S* ?Test run with .* failed",
     # pre-commit, turbo and a script's own count
     r"[^.\n]*(?i:\btests?\b|pytest|jest|rspec)[^.\n]*\.{3,}Failed$|Failed: +.*#test",
@@ -56,14 +60,16 @@ PASSED = _lines(
     rf"{_SOME} (?:features?|scenarios?) passed, 0 failed",
     # Jest, Vitest, Pest, Playwright, Mocha, Bun, AVA, Cypress, Karma and node:test
     rf"(?:Tests|Test Suites|Test Files):? +(?:\d+ \w+(?:,| \|) )*{_SOME} passed",
-    rf"{_SOME} (?:tests? )?(?:pass|passed|passing)(?: \(.*\))?$|[#ℹ] pass {_SOME}$",
+    rf"{_SOME} (?:tests? )?(?:pass|passed|passing)(?: \(.*\))?$|{_TAP_NOTE} pass {_SOME}$",
     r"✔ +All specs passed|TOTAL: \d+ SUCCESS|.*: Executed \d+ of \d+ SUCCESS",
     # Go
-    rf"ok +\t?\S+\s+(?:\(cached\)|[\d.]+s)(?:\s+coverage.*)?$|PASS$|SUCCESS! -- |DONE {_SOME} tests?",
+    r"ok +\t?\S+\s+(?:\(cached\)|[\d.]+s)(?:\s+coverage.*)?$|PASS$|SUCCESS! -- ",
+    rf"DONE {_SOME} tests?",
     # Rust and Deno
     rf"test result: ok\. {_SOME} passed|ok \| {_SOME} passed|Summary \[.*\] +{_SOME} tests? run: ",
     # Maven and sbt
-    rf"Tests run: {_SOME}, Failures: 0, Errors: 0|Passed: Total {_SOME}|Tests: succeeded {_SOME}, failed 0",
+    rf"Tests run: {_SOME}, Failures: 0, Errors: 0|Passed: Total {_SOME}",
+    rf"Tests: succeeded {_SOME}, failed 0",
     # .NET
     r"Passed! +- |Test Run Successful",
     rf"Test (?:run )?summary: (?:Passed|total: {_SOME}, failed: 0)",
@@ -89,7 +95,7 @@ SOME_PASSED = _lines(
 
 TASK_PASSED = _lines(
     r"BUILD SUCCESS|Tasks: +\d+ successful|NX +Successfully ran|congratulations :\)",
-    r"(?i:all (?:\d+ )?tests passed)",
+    r"(?i:all (?:\d+ )?tests passed)|OK(?: \(skipped=\d+\))?\s*\z",
 )
 """A verdict on the whole task, which is one on tests only if the task was to run them."""
 
@@ -114,6 +120,7 @@ NONE_RAN = _lines(
     r"(?:=+ )?(?:no tests ran|\d+ deselected) in |Ran 0 tests|NO TESTS RAN",
     r"No tests? (?:files )?(?:found|executed)|.*did not match any test files|.*no tests to run",
     r"There are no tests to run|No test (?:is available|matches)|0 (?:examples|tests), 0 failures",
+    r"> Task :test NO-SOURCE|Tests are skipped",
 )
 
 NAMES_TESTS = _lines(r"[$>] .*\b(?:test|pytest|jest|vitest)\b", r".*test session starts")

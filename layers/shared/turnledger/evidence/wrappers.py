@@ -74,6 +74,7 @@ WRAPPERS = {
     "timeout": Wrapper("-s -k", operands=1),
     "uv run": _UV,
     "uvx": _UV,
+    "xargs": Wrapper("-I -n -P -L"),
     "xvfb-run": Wrapper("-s"),
     "yarn dlx": Wrapper(),
 }
