@@ -13,8 +13,10 @@ from turnledger.contract.operation import Operation
 FUNCTIONS: dict[str, tuple[str, ...]] = {
     "ingest": ("ingest.operations",),
     "review": ("turns.operations", "api.service"),
-    "ledger": ("access.operations",),
+    "ledger": ("access.operations", "files.audit"),
+    "tools": ("files.operations",),
     "web": ("web.routes",),
+    "mcp": ("mcp.endpoint",),
 }
 
 LOCAL_ONLY = ("api.upload_form",)

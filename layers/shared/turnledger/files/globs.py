@@ -1,0 +1,174 @@
+"""Glob patterns, matched one path segment at a time.
+
+Callers' patterns, .gitignore files and the deny list all come down to `Rules`. A walk carries the
+rules that are still alive into each folder, so a name is tested once, however deep it lies, and a
+folder in which none is alive need not be opened. A whole-path regular expression gives neither,
+and can backtrack for ever on a pattern such as `**/*a*a*a*a*b`; `fnmatch` cannot.
+"""
+
+import fnmatch
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+import bracex
+
+from turnledger.core.errors import Forbidden, Invalid
+from turnledger.files.paths import Segments, composed, split
+
+MAX_LENGTH = 1_000
+MAX_ALTERNATIVES = 256
+ANY_FOLDERS = "**"
+
+_WILDCARD = re.compile(r"[*?\[]")
+_ESCAPE_OR_CARET = re.compile(r"\\(.)|\[\^")
+
+
+class Rule(NamedTuple):
+    segments: Segments
+    """In the syntax of `fnmatch`, or ANY_FOLDERS, which is never last."""
+    verdict: bool = True
+    folders_only: bool = False
+
+
+class Rules:
+    """The rules as they apply to the names in one folder. The last that matches decides."""
+
+    def __init__(self, rules: Iterable[Rule] = ()) -> None:
+        alive = []
+        for rule in rules:
+            alive.append(rule)
+            if rule.segments[0] == ANY_FOLDERS:
+                alive.append(rule._replace(segments=rule.segments[1:]))
+        self._rules = list(dict.fromkeys(reversed(alive)))[::-1]
+        self._ahead = [rule for rule in self._rules if len(rule.segments) > 1]
+        self._gates = _Names({rule.segments[0] for rule in self._ahead} - {ANY_FOLDERS})
+
+    def __bool__(self) -> bool:
+        return bool(self._rules)
+
+    def plus(self, later: Iterable[Rule]) -> "Rules":
+        return Rules([*self._rules, *later])
+
+    def match(self, name: str, *, is_folder: bool) -> bool:
+        for verdict, names in self._for_folders if is_folder else self._for_files:
+            if name in names:
+                return verdict
+        return False
+
+    def inside(self, folder: str) -> "Rules":
+        if folder not in self._gates:
+            return self._at_any_depth
+        return Rules(
+            rule if rule.segments[0] == ANY_FOLDERS else rule._replace(segments=rule.segments[1:])
+            for rule in self._ahead
+            if rule.segments[0] == ANY_FOLDERS or fnmatch.fnmatchcase(folder, rule.segments[0])
+        )
+
+    @cached_property
+    def _at_any_depth(self) -> "Rules":
+        rules = Rules(rule for rule in self._ahead if rule.segments[0] == ANY_FOLDERS)
+        return self if rules._rules == self._rules else rules
+
+    @cached_property
+    def _for_folders(self) -> "list[tuple[bool, _Names]]":
+        return _last_first(self._rules)
+
+    @cached_property
+    def _for_files(self) -> "list[tuple[bool, _Names]]":
+        return _last_first([rule for rule in self._rules if not rule.folders_only])
+
+
+class _Names:
+    """Many one-segment patterns at once. The usual ones need no regular expression."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._exact = set()
+        suffixes, prefixes, others = [], [], []
+        for pattern in patterns:
+            if not _has_wildcard(pattern):
+                self._exact.add(pattern)
+            elif not _has_wildcard(pattern.lstrip("*")):
+                suffixes.append(pattern.lstrip("*"))
+            elif not _has_wildcard(pattern.rstrip("*")):
+                prefixes.append(pattern.rstrip("*"))
+            else:
+                others.append(fnmatch.translate(pattern))
+        self._suffixes, self._prefixes = tuple(suffixes), tuple(prefixes)
+        self._others = re.compile("|".join(others)) if others else None
+
+    def __contains__(self, name: str) -> bool:
+        return (
+            name in self._exact
+            or name.endswith(self._suffixes)
+            or name.startswith(self._prefixes)
+            or (self._others is not None and self._others.match(name) is not None)
+        )
+
+
+def _last_first(rules: Sequence[Rule]) -> list[tuple[bool, _Names]]:
+    final = (rule for rule in reversed(rules) if len(rule.segments) == 1)
+    return [
+        (verdict, _Names(rule.segments[0] for rule in run))
+        for verdict, run in groupby(final, key=lambda rule: rule.verdict)
+    ]
+
+
+def _has_wildcard(pattern: str) -> bool:
+    return _WILDCARD.search(pattern) is not None
+
+
+def rules_for(pattern: str, base: Segments, *, bare_name_anywhere: bool = False) -> list[Rule]:
+    """The rules for a caller's pattern, which starts at the folder `base`."""
+    start = tuple(_escape(composed(name)) for name in base)
+    rules = []
+    for alternative in _expand_braces(pattern):
+        segments = _parse(alternative, bare_name_anywhere=bare_name_anywhere)
+        if ".." in segments:
+            raise Forbidden("A pattern may not hold '..'; give the folder to start in as path.")
+        if segments:
+            rules.append(Rule(start + segments + (("*",) if alternative.endswith("/") else ())))
+    return rules
+
+
+def _escape(text: str) -> str:
+    return _WILDCARD.sub(r"[\g<0>]", text)
+
+
+def _parse(pattern: str, *, bare_name_anywhere: bool) -> Segments:
+    """Split a pattern that has no braces. Optionally `*.py` means `**/*.py`, as it does to Git."""
+    text = _ESCAPE_OR_CARET.sub(lambda found: _escape(found[1]) if found[1] else "[!", pattern)
+    segments = split(composed(text))
+    if bare_name_anywhere and segments and "/" not in pattern.rstrip("/"):
+        segments = (ANY_FOLDERS, *segments)
+    if segments[-1:] == (ANY_FOLDERS,):
+        segments += ("*",)
+    return tuple(
+        segment
+        for segment, following in zip(segments, (*segments[1:], ""), strict=False)
+        if not segment == following == ANY_FOLDERS
+    )
+
+
+def _expand_braces(pattern: str) -> list[str]:
+    if "\0" in pattern:
+        raise Invalid("A glob pattern cannot hold a NUL character; remove it.")
+    try:
+        return bracex.expand(pattern, keep_escapes=True, limit=MAX_ALTERNATIVES)
+    except (bracex.ExpansionLimitException, RecursionError):
+        raise Invalid(
+            f"The pattern's braces expand to more than {MAX_ALTERNATIVES} patterns or nest too "
+            "deeply; use fewer, or a wildcard."
+        ) from None
+
+
+def parse_gitignore(lines: Iterable[str]) -> Iterable[Rule]:
+    for line in lines:
+        pattern = line.rstrip(" ")
+        if pattern.endswith("\\"):
+            pattern += " "
+        segments = _parse(pattern.removeprefix("!"), bare_name_anywhere=True)
+        if segments and not pattern.startswith("#"):
+            yield Rule(segments, not pattern.startswith("!"), pattern.endswith("/"))

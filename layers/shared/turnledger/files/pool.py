@@ -1,0 +1,95 @@
+"""Runs a walk's tasks in path order, on as many threads as the file system's latency calls for.
+
+On a local disk one thread is fastest, because threads would only fight over the interpreter. On
+EFS every call waits for the network, and only many threads hide that. So the pool starts with one,
+and grows once it finds that its tasks spend most of their time waiting.
+"""
+
+import heapq
+import threading
+import time
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from turnledger.files.paths import Segments
+
+MAX_THREADS = 32
+# More than one, because a busy machine also makes a task wait now and then.
+_WAITING_TASKS_IN_A_ROW = 3
+
+
+class Task(NamedTuple):
+    first: Segments
+    """The first path that it concerns. No two tasks have the same."""
+    run: Callable[[], Iterable["Task"]]
+    """Does the work, and returns the tasks that follow from it."""
+
+
+class Pool:
+    def __init__(self, *, crowded: Callable[[], bool]) -> None:
+        """While `crowded()` holds, tasks run one at a time."""
+        self.stopped = False
+        self._crowded = crowded
+        self._queue: list[Task] = []
+        self._running = 0
+        self._changed = threading.Condition()
+        self._finished = threading.Event()
+        self._failure: Exception | None = None
+
+    def run(self, task: Task, *, seconds: float) -> bool:
+        """Run a task and all that follow from it. False if time ran out first."""
+        self._queue.append(task)
+        # The caller's thread only waits, so a hung mount cannot hold it past the deadline.
+        _start(self._lead)
+        in_time = self._finished.wait(seconds)
+        with self._changed:
+            self.stopped = True
+            self._queue.clear()
+            self._changed.notify_all()
+        if self._failure:
+            raise self._failure
+        return in_time
+
+    def _lead(self) -> None:
+        waiting_tasks = 0
+        while waiting_tasks < _WAITING_TASKS_IN_A_ROW:
+            clock, processor = time.perf_counter(), time.thread_time()
+            if not self._run_next():
+                return
+            waited = time.perf_counter() - clock > 2 * (time.thread_time() - processor)
+            waiting_tasks = waiting_tasks + 1 if waited else 0
+        for _ in range(MAX_THREADS - 1):
+            _start(self._work)
+        self._work()
+
+    def _work(self) -> None:
+        while self._run_next():
+            pass
+
+    def _run_next(self) -> bool:
+        with self._changed:
+            self._changed.wait_for(self._may_proceed)
+            if self.stopped:
+                return False
+            task = heapq.heappop(self._queue)
+            self._running += 1
+        try:
+            following = list(task.run())
+        except Exception as failure:
+            following, self._failure = [], failure
+        with self._changed:
+            self._running -= 1
+            if not self.stopped:
+                for follower in following:
+                    heapq.heappush(self._queue, follower)
+            if self._failure or not (self._queue or self._running):
+                self._finished.set()
+            self._changed.notify(len(self._queue))
+        return True
+
+    def _may_proceed(self) -> bool:
+        return self.stopped or (bool(self._queue) and not (self._running and self._crowded()))
+
+
+def _start(work: Callable[[], None]) -> None:
+    threading.Thread(target=work, name="walk", daemon=True).start()

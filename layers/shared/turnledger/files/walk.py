@@ -1,0 +1,202 @@
+"""The walk under glob and grep. Like the guard it goes from descriptor to descriptor, and it
+follows no link at all."""
+
+import os
+import stat
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Generic, Literal, TypeAlias, TypeVar
+
+from turnledger.core.errors import Forbidden, Invalid, NotFound, Unavailable
+from turnledger.files import globs, paths, text
+from turnledger.files.findings import Findings, SkipReason
+from turnledger.files.globs import Rules
+from turnledger.files.guard import Guard, folded, open_file, open_folder
+from turnledger.files.paths import MAX_DEPTH, Segments
+from turnledger.files.pool import Pool, Task
+
+T = TypeVar("T")
+Kind: TypeAlias = Literal["file", "folder", "link", "special"]
+
+MAX_SECONDS = 5.0
+
+# Lambda allows 1,024 descriptors. Past this many, one thread goes on alone, depth first, which
+# opens at most MAX_DEPTH more.
+_MAX_OPEN_FOLDERS = 512
+_FILES_PER_TASK = 16
+_KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
+
+
+@dataclass(eq=False)
+class Folder:
+    """Open for as long as a task refers to it."""
+
+    path: Segments
+    descriptor: int
+    wanted: Rules
+    denied: Rules
+    ignored: Rules = field(default_factory=Rules)
+
+    def __del__(self) -> None:
+        os.close(self.descriptor)
+
+    def load(self, name: str) -> bytes:
+        descriptor = open_file(self.descriptor, name)
+        try:
+            return text.load(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+Visit: TypeAlias = Callable[[Folder, str], Sequence[T]]
+"""Gives a file's results. It may raise what `Folder.load` raises."""
+
+
+def starting_points(guard: Guard, path: str | None) -> tuple[Segments, list[Segments]]:
+    """The folder that patterns are relative to, and the files and folders to search."""
+    if path:
+        with guard.open(paths.parse(path)) as start:
+            return start.path if start.is_folder else start.path[:-1], [start.path]
+    starts = []
+    for prefix in guard.prefixes:
+        with suppress(Forbidden, Invalid, NotFound), guard.open(prefix) as start:
+            starts.append(start.path)
+    return (), starts
+
+
+class Walk(Generic[T]):
+    def __init__(
+        self, guard: Guard, starts: list[Segments], visit: Visit[T], *, limit: int, gitignore: bool
+    ) -> None:
+        self._guard, self._starts, self._visit, self._gitignore = guard, starts, visit, gitignore
+        self._findings: Findings[T] = Findings(limit)
+        self._open = opened = weakref.WeakSet[Folder]()
+        self._pool = Pool(crowded=lambda: len(opened) > _MAX_OPEN_FOLDERS)
+
+    def run(self, wanted: Rules) -> Findings[T]:
+        """Visit each wanted file. The rules, like the walk, begin at the workspace's root."""
+        root = Folder((), self._guard.open_root(), wanted, self._guard.deny)
+        try:
+            in_time = self._pool.run(Task((), partial(self._list, root)), seconds=MAX_SECONDS)
+        except OSError as error:
+            raise Unavailable(f"The workspace cannot be listed ({error.strerror}).") from None
+        self._findings.timed_out = not in_time
+        return self._findings
+
+    def _enter(self, parent: Folder, name: str) -> Iterator[Task]:
+        path, plain = (*parent.path, name), paths.composed(name)
+        if self._findings.is_past(path):
+            return
+        rules = (
+            parent.wanted.inside(plain),
+            parent.denied.inside(folded(name)),
+            parent.ignored.inside(plain),
+        )
+        try:
+            folder = Folder(path, open_folder(parent.descriptor, name), *rules)
+            self._open.add(folder)
+            yield from self._list(folder)
+        except OSError:
+            self._findings.skip(parent.path, name, "unreadable")
+
+    def _list(self, folder: Folder) -> Iterator[Task]:
+        route = self._route_through(folder.path)
+        entries = _scan(folder) if route is None else _probe(folder, {*route, ".git", ".gitignore"})
+        if self._gitignore:
+            folder.ignored = _ignore_rules(folder, entries)
+        files = []
+        for name in entries if route is None else route & entries.keys():
+            if not self._admits(folder, name, entries[name], is_named=route is not None):
+                continue
+            if entries[name] == "folder":
+                yield Task((*folder.path, name), partial(self._enter, folder, name))
+            else:
+                files.append(name)
+        files.sort()
+        for start in range(0, len(files), _FILES_PER_TASK):
+            batch = files[start : start + _FILES_PER_TASK]
+            yield Task((*folder.path, batch[0]), partial(self._visit_all, folder, batch))
+
+    def _route_through(self, path: Segments) -> set[str] | None:
+        """The names that lead on to a starting point, or None once the walk is within one."""
+        if any(path[: len(start)] == start for start in self._starts):
+            return None
+        return {start[len(path)] for start in self._starts if start[: len(path)] == path}
+
+    def _admits(self, folder: Folder, name: str, kind: Kind, *, is_named: bool) -> bool:
+        plain, is_folder = paths.composed(name), kind == "folder"
+        # A link may stand for a folder, so it is reported wherever a folder would be wanted.
+        wanted = (not is_folder and folder.wanted.match(plain, is_folder=False)) or (
+            kind in ("folder", "link") and folder.wanted.inside(plain)
+        )
+        if not wanted or folder.denied.match(folded(name), is_folder=is_folder):
+            return False
+        reason: SkipReason
+        if not is_named and folder.ignored.match(plain, is_folder=is_folder):
+            reason = "ignored"
+        elif kind == "link":
+            reason = "links"
+        elif kind == "special" or len(folder.path) >= MAX_DEPTH or not _is_unicode(name):
+            reason = "unreadable"
+        else:
+            return True
+        self._findings.skip(folder.path, name, reason)
+        return False
+
+    def _visit_all(self, folder: Folder, names: list[str]) -> list[Task]:
+        if self._findings.is_past((*folder.path, names[0])):
+            return []
+        for name in names:
+            if self._pool.stopped:
+                break
+            try:
+                for result in self._visit(folder, name):
+                    self._findings.add((*folder.path, name), result)
+            except text.Binary:
+                self._findings.skip(folder.path, name, "binary")
+            except text.Oversized:
+                self._findings.skip(folder.path, name, "oversized")
+            except OSError:
+                self._findings.skip(folder.path, name, "unreadable")
+        return []
+
+
+def _scan(folder: Folder) -> dict[str, Kind]:
+    with os.scandir(folder.descriptor) as entries:
+        return {entry.name: _kind(entry) for entry in entries}
+
+
+def _kind(entry: os.DirEntry[str]) -> Kind:
+    if entry.is_file(follow_symlinks=False):
+        return "file"
+    if entry.is_dir(follow_symlinks=False):
+        return "folder"
+    return "link" if entry.is_symlink() else "special"
+
+
+def _probe(folder: Folder, names: set[str]) -> dict[str, Kind]:
+    """Like `_scan`, for a folder that is only passed through and may be huge."""
+    entries = {}
+    for name in names:
+        with suppress(FileNotFoundError):
+            mode = os.lstat(name, dir_fd=folder.descriptor).st_mode
+            entries[name] = _KINDS.get(stat.S_IFMT(mode), "special")
+    return entries
+
+
+def _ignore_rules(folder: Folder, entries: dict[str, Kind]) -> Rules:
+    # A repository within another is not subject to the outer one's rules.
+    inherited = Rules() if ".git" in entries else folder.ignored
+    if entries.get(".gitignore") == "file":
+        with suppress(OSError, text.Binary, text.Oversized):
+            lines = folder.load(".gitignore").decode(errors="replace").splitlines()
+            return inherited.plus(globs.parse_gitignore(lines))
+    return inherited
+
+
+def _is_unicode(name: str) -> bool:
+    """Whether a name can be put in a reply. Bytes that are not UTF-8 arrive as surrogates."""
+    return name.isascii() or not any("\ud800" <= character <= "\udfff" for character in name)
