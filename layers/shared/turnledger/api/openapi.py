@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from importlib.metadata import version
 from typing import Any
 
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
+from turnledger import __version__
 from turnledger.api.functions import operations
 from turnledger.contract.operation import JSON, Operation
 from turnledger.contract.replies import Markdown, Slice
@@ -53,7 +53,7 @@ def description() -> Json:
         del components[name]
     return {
         "openapi": "3.1.0",
-        "info": {"title": "Turnledger", "version": version("turnledger")},
+        "info": {"title": "Turnledger", "version": __version__},
         "security": [{"token": []}],
         "paths": paths,
         "components": {

@@ -15,6 +15,7 @@ from turnledger.records.turns import Outcome
 MAX_EVENTS = 100_000
 
 _CONTEXT_OPEN, _CONTEXT_CLOSE = "<turn-context>", "</turn-context>"
+_SERVER_SAYS = ("postedBy", "postedAt")
 _CALL_NAMES = {"id": "toolUseId"}
 _RESULT_MEMBERS = ("output", "isError", "durationMs")
 
@@ -164,7 +165,8 @@ def _envelope(turn: WireTurn) -> Json:
         # Beside a history, the calls are not events; they are kept as any other member is.
         "toolCalls": turn.tool_calls if turn.working_history else None,
     }
-    envelope = {name: value for name, value in known.items() if value} | (turn.model_extra or {})
+    unknown = {k: v for k, v in (turn.model_extra or {}).items() if k not in _SERVER_SAYS}
+    envelope = {name: value for name, value in known.items() if value} | unknown
     keep_reserved(envelope, "clipped")
     return envelope
 

@@ -1,0 +1,1 @@
+"""The Model Context Protocol, without state, over the same operations as HTTP."""
