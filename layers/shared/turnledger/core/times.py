@@ -21,6 +21,16 @@ def to_millis(time: str) -> int:
     return (datetime.fromisoformat(time) - _EPOCH) // _MILLISECOND
 
 
+def millis_or_none(value: object) -> int | None:
+    """The time in a member that was stored as posted, and so may hold anything."""
+    try:
+        # Nearly all are in UTC already, and need no second spelling.
+        is_utc = isinstance(value, str) and value.endswith("Z")
+        return None if value is None else to_millis(str(value) if is_utc else normalise(value))
+    except (ValueError, TypeError):
+        return None
+
+
 def normalise(value: object) -> str:
     """The stored spelling of a time. A bare date is its midnight in UTC. Raises ValueError."""
     text = str(value).strip().upper()

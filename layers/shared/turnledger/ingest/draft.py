@@ -11,6 +11,7 @@ from turnledger.core.ids import new_id
 from turnledger.core.jsontext import Json, encode
 from turnledger.evidence.examine import examine
 from turnledger.evidence.model import Evidence
+from turnledger.evidence.timeline import draw_timeline, link_events
 from turnledger.ingest.spending import usage_lines
 from turnledger.ingest.wire import Posted
 from turnledger.records.event_log import write_log
@@ -52,6 +53,8 @@ def write_draft(store: Store, posted: Posted, *, key: str, at: str, by: str) -> 
             "calls": map(encode, evidence.calls),
             "edits": map(encode, evidence.edits),
             "choices": map(encode, evidence.choices),
+            "links": map(encode, link_events(len(events), evidence)),
+            "timeline": [encode(draw_timeline(events, evidence, envelope.get("createdAt")))],
         },
     )
     metrics = envelope.get("metrics", {})

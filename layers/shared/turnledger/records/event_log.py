@@ -13,7 +13,7 @@ import zstandard
 from turnledger.storage.interface import Store
 
 T = TypeVar("T")
-SeriesName = Literal["events", "turn", "facts", "calls", "edits", "choices"]
+SeriesName = Literal["events", "turn", "facts", "calls", "edits", "choices", "links", "timeline"]
 
 _BLOCK_BYTES = 128_000
 _BLOCK_LINES = 1_000

@@ -1,6 +1,5 @@
 """Pages of one turn: its events, its tool calls and its diffs."""
 
-from contextlib import suppress
 from typing import Annotated, Any, Literal, NotRequired, TypeVar, cast
 
 from pydantic import BeforeValidator, ConfigDict, with_config
@@ -106,12 +105,7 @@ def read_event(context: Context, query: EventQuery) -> Named[Event]:
     if isinstance(index, str):
         text = text_of(turn.envelope(context.store), index)
         return Named("event", cast(Event, {"index": index, "type": "text", "text": text}))
-    count = turn.log.count("events")
-    if not 0 <= index < count:
-        raise NotFound(
-            f"Turn {query.request_id} has {count} events, numbered from 0; "
-            f"there is no event {index}."
-        )
+    check_index(turn, query.request_id, index)
     return Named("event", _numbered(context.store, turn, range(index, index + 1))[0])
 
 
@@ -154,6 +148,19 @@ def events_page(store: Store, turn: Turn, query: RangeRead, name: str) -> Page[E
     return _page(name, events, turn, query)
 
 
+def check_index(turn: Turn, name: str, index: int) -> None:
+    count = turn.log.count("events")
+    if not 0 <= index < count:
+        raise NotFound(
+            f"Turn {name} has {count} events, numbered from 0; there is no event {index}."
+        )
+
+
+def elapsed(use: Json, result: Json) -> int | None:
+    start, end = (times.millis_or_none(event.get("at")) for event in (use, result))
+    return end - start if start is not None and end is not None and end >= start else None
+
+
 def _span(query: RangeRead, total: int) -> range:
     return range(query.offset, min(query.offset + query.limit, total))
 
@@ -178,15 +185,8 @@ def _paired(call: Call, use: Json, result: Json | None) -> ToolCall:
         "input": use.get("input"),
         "output": result.get("output"),
         "isError": call.failed,
-        "durationMs": result.get("durationMs", _elapsed(use, result)),
+        "durationMs": result.get("durationMs", elapsed(use, result)),
     }
-
-
-def _elapsed(use: Json, result: Json) -> int | None:
-    with suppress(ValueError):
-        start, end = (times.to_millis(times.normalise(event.get("at"))) for event in (use, result))
-        return end - start if end >= start else None
-    return None
 
 
 def _page(

@@ -146,6 +146,12 @@ def summarise(store: Store, situated: Situated, room: int) -> Summary:
     return cast(Summary, summary)
 
 
+def head_summary(situated: Situated) -> Summary:
+    """As much of the summary as the turn's row holds."""
+    turn = situated.turn
+    return cast(Summary, _summary(situated, turn.facts, turn.prompt, turn.answer))
+
+
 def whole_summary(store: Store, situated: Situated) -> Summary:
     """The summary with nothing cut or left out, for `field` to point into."""
     envelope = situated.turn.envelope(store)
