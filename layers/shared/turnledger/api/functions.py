@@ -12,7 +12,7 @@ from turnledger.contract.operation import Operation
 
 FUNCTIONS: dict[str, tuple[str, ...]] = {
     "ingest": ("ingest.operations",),
-    "review": ("turns.operations", "api.service"),
+    "review": ("turns.operations", "costs.operations", "api.service"),
     "ledger": ("access.operations", "files.audit"),
     "tools": ("files.operations",),
     "web": ("web.routes",),

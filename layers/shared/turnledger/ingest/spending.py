@@ -1,7 +1,6 @@
 """What a turn spent on each model."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 from turnledger.core.jsontext import Json
 from turnledger.costs.prices import Spend, price
@@ -10,48 +9,44 @@ from turnledger.records.usage import UsageLine
 
 # Each model's line is a row in the ingest's transaction. Further models count as unnamed.
 _MOST_MODELS = 12
-_COUNTS = (
-    "inputTokens",
-    "outputTokens",
-    "cacheReadTokens",
-    "cacheCreationTokens",
-    "cacheCreation1hTokens",
-)
+_COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheCreationTokens")
 
 
 def usage_lines(envelope: Json, at: str, *, turns: int) -> list[UsageLine]:
     """One line for each model. The first also counts the turn itself."""
-    by_model: defaultdict[str | None, list[Spend]] = defaultdict(list)
-    for spend in _spends(envelope):
-        named = spend.model in by_model or len(by_model) < _MOST_MODELS
-        by_model[spend.model if named else None].append(spend)
-    totals = {model: _totals(spends, at) for model, spends in by_model.items()}
-    totals = totals or {envelope.get("response", {}).get("model"): Totals()}
-    next(iter(totals.values())).add(Totals.of({"turns": turns}, {}))
-    day, project = at.partition("T")[0], envelope.get("scope")
-    return [UsageLine(day, project, model, figures) for model, figures in totals.items()]
-
-
-def _spends(envelope: Json) -> Iterator[Spend]:
+    day, model = at.partition("T")[0], envelope.get("response", {}).get("model")
     requests = envelope.get("modelUsage")
-    model = envelope.get("response", {}).get("model")
-    for usage in requests or [envelope.get("metrics", {})]:
-        fresh, output, read, written, lasting = (usage.get(name) or 0 for name in _COUNTS)
-        if fresh or output or read or written:
-            named = usage.get("model", model) if requests else model
-            lasting = min(lasting, written) if requests else 0
-            yield Spend(named, fresh, output, read, written, lasting, one_request=bool(requests))
+    by_model = _by_model(requests, model) if requests else _as_one(envelope, model)
+    totals = {name: _totals(name, spends, day, bool(requests)) for name, spends in by_model.items()}
+    totals = totals or {model: Totals()}
+    next(iter(totals.values())).add(Totals.of({"turns": turns}, {}))
+    return [UsageLine(day, envelope.get("scope"), name, sums) for name, sums in totals.items()]
 
 
-def _totals(spends: list[Spend], at: str) -> Totals:
-    prices = [price(spend, at) for spend in spends]
-    known = [dollars for dollars in prices if dollars is not None]
+def _by_model(requests: list[Json], default: str | None) -> dict[str | None, list[Spend]]:
+    by_model: defaultdict[str | None, list[Spend]] = defaultdict(list)
+    for usage in requests:
+        model, counts = usage.get("model", default), [usage.get(name, 0) for name in _COUNTS]
+        lasting = min(usage.get("cacheCreation1hTokens", 0), counts[-1])
+        named = model in by_model or len(by_model) < _MOST_MODELS
+        if any(counts):
+            by_model[model if named else None].append(Spend(*counts, lasting))
+    return by_model
+
+
+def _as_one(envelope: Json, model: str | None) -> dict[str | None, list[Spend]]:
+    spend = Spend(*(envelope.get("metrics", {}).get(name, 0) for name in _COUNTS))
+    return {model: [spend]} if any(spend) else {}
+
+
+def _totals(model: str | None, spends: list[Spend], day: str, by_request: bool) -> Totals:
+    spent, cost = Spend.total(spends), price(model, spends, day, by_request=by_request)
     figures = {
-        "input": sum(spend.input for spend in spends),
-        "output": sum(spend.output for spend in spends),
-        "cacheRead": sum(spend.cache_read for spend in spends),
-        "cacheWrite": sum(spend.cache_write for spend in spends),
-        "cost": round(sum(known) * 1e6) if known else None,
-        "unpriced": 1 if len(known) < len(prices) else None,
+        "input": spent.input,
+        "output": spent.output,
+        "cacheRead": spent.cache_read,
+        "cacheWrite": spent.cache_write,
+        "cost": cost,
+        "unpriced": 1 if cost is None else None,
     }
     return Totals.of(figures, {})

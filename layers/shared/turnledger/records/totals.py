@@ -1,15 +1,28 @@
 """Totals that can be added to and taken from, so that re-sent and deleted turns keep them right."""
 
 from collections.abc import Iterable
-from typing import Literal, Self
+from typing import Literal, Self, cast
 
 from msgspec import Struct
+from typing_extensions import TypedDict
 
 Sign = Literal[1, -1]
 ListName = Literal["files", "commits", "kontasks", "sessions"]
 
 _LISTED = 100
 _LONGEST_NAME = 300
+
+
+class TokenCounts(TypedDict):
+    input: int | None
+    output: int | None
+    cacheRead: int | None
+    cacheWrite: int | None
+
+
+def dollars(millionths: int | None) -> float | None:
+    """Costs are summed as whole millionths, so that taking one out again is exact."""
+    return None if millionths is None else millionths / 1e6
 
 
 class Tally(Struct, omit_defaults=True):
@@ -63,6 +76,9 @@ class Totals(Struct, omit_defaults=True):
 
     def figure(self, name: str) -> int | None:
         return self.figures[name][0] if name in self.figures else None
+
+    def tokens(self) -> TokenCounts:
+        return cast(TokenCounts, {name: self.figure(name) for name in TokenCounts.__annotations__})
 
     def tally(self, name: ListName) -> Tally:
         return self.lists.get(name) or Tally()

@@ -12,16 +12,10 @@ from turnledger.evidence.model import SignalKind, Verdict
 from turnledger.records.facts import Facts, leading
 from turnledger.records.flows import SESSIONS
 from turnledger.records.kontasks import CARDS, Card
+from turnledger.records.totals import TokenCounts, dollars
 from turnledger.records.turns import NAMES, TURNS, Excerpt, Outcome, Turn, text_of, visible
 from turnledger.storage.interface import Store
 from turnledger.turns.rollup import whole_facts
-
-
-class TokenCounts(TypedDict):
-    input: int | None
-    output: int | None
-    cacheRead: int | None
-    cacheWrite: int | None
 
 
 class Duration(TypedDict):
@@ -195,11 +189,6 @@ def _summary(situated: Situated, facts: Facts, prompt: Excerpt, answer: Excerpt)
         "clipped": {at: text.length for at, text in texts.items() if text.length > len(text.text)},
     }
     return summary | {name: value for name, value in occasional.items() if value}
-
-
-def dollars(millionths: int | None) -> float | None:
-    """To four significant figures, which is as many as list prices deserve."""
-    return None if millionths is None else float(f"{millionths / 1e6:.4g}")
 
 
 def _timeless(deed: Json) -> Json:

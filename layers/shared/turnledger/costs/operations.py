@@ -1,0 +1,84 @@
+"""The usage report."""
+
+from collections import defaultdict
+from typing import Annotated, NotRequired, cast
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from turnledger.contract.operation import Context, Operation
+from turnledger.contract.replies import CursorFrame, Cuttable, Page
+from turnledger.contract.requests import ListRead, Time
+from turnledger.core.errors import Invalid
+from turnledger.core.jsontext import Json
+from turnledger.core.roles import READERS
+from turnledger.records.totals import TokenCounts, Totals, dollars
+from turnledger.records.usage import USAGE
+from turnledger.storage.tables import FIRST, LAST
+
+_GROUPINGS = r"^(day|project|model)(,(day|project|model)){0,2}$"
+
+
+class UsageQuery(ListRead):
+    by: Annotated[str, Field(pattern=_GROUPINGS)] = "day,project,model"
+    scope: str | None = Field(None, description="Only this project")
+    since: Time | None = None
+    until: Time | None = None
+
+
+class Figures(TypedDict):
+    turns: int
+    tokens: TokenCounts
+    costUsd: float | None
+    """Of the models whose price is known; null if none is."""
+    unpriced: int
+    """How many turns and subagents used a model with no known price."""
+
+
+class UsageRow(Figures, Cuttable):
+    day: NotRequired[str]
+    project: NotRequired[str | None]
+    model: NotRequired[str | None]
+
+
+class UsageReply(CursorFrame):
+    usage: list[UsageRow]
+    total: Figures
+
+
+def report_usage(context: Context, query: UsageQuery) -> Page[UsageRow]:
+    """Turns, tokens and cost, subagents included, for whole days in UTC, newest first."""
+    if query.cursor and not (query.cursor.isdecimal() and len(query.cursor) < 10):
+        raise Invalid("cursor is not one that this list gave; pass its nextCursor unchanged.")
+    start, names = int(query.cursor or 0), query.by.split(",")
+    first, last = ((time or "").partition("T")[0] for time in (query.since, query.until))
+    groups: defaultdict[tuple[str | None, ...], Totals] = defaultdict(Totals)
+    total = Totals()
+    for line in USAGE.under(context.store, "all", first or FIRST, last + LAST):
+        if query.scope in (None, line.project):
+            groups[tuple(getattr(line, name) for name in names)].add(line.totals)
+            total.add(line.totals)
+    rows = [
+        cast(UsageRow, {**dict(zip(names, group, strict=True)), **_figures(totals)})
+        for group, totals in groups.items()
+    ]
+    rows.sort(key=lambda row: (row.get("day", ""), row["costUsd"] or 0), reverse=True)
+
+    def frame(count: int) -> Json:
+        more = start + count < len(rows)
+        return {"total": _figures(total), "nextCursor": str(start + count) if more else None}
+
+    return Page("usage", rows[start : start + query.limit], frame)
+
+
+def _figures(totals: Totals) -> Figures:
+    return {
+        "turns": totals.figure("turns") or 0,
+        "tokens": totals.tokens(),
+        "costUsd": dollars(totals.figure("cost")),
+        "unpriced": totals.figure("unpriced") or 0,
+    }
+
+
+REPORT_USAGE = Operation("GET", "/api/gv/usage", report_usage, READERS, UsageReply)
+OPERATIONS = (REPORT_USAGE,)
