@@ -30,7 +30,7 @@ def _by_model(requests: list[Json], default: str | None) -> dict[str | None, lis
         lasting = min(usage.get("cacheCreation1hTokens", 0), counts[-1])
         named = model in by_model or len(by_model) < _MOST_MODELS
         if any(counts):
-            by_model[model if named else None].append(Spend(*counts, lasting))
+            by_model[model if named else None].append(Spend._make([*counts, lasting]))
     return by_model
 
 

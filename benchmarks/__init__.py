@@ -1,0 +1,1 @@
+"""Timings and scores. Each module runs as `python -m benchmarks.NAME`."""

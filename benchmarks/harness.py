@@ -1,0 +1,94 @@
+"""What the benchmarks share: the real transcripts, a scratch ledger and a stopwatch."""
+
+import json
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from turnledger.api.app import App
+from turnledger.api.functions import endpoints
+from turnledger.api.gateway import body_of, event_for
+from turnledger.core.jsontext import Json, encode
+from turnledger.core.roles import Caller
+from turnledger.core.settings import Settings
+from turnledger.storage.sqlite import SqliteStore
+from turnledger.transcripts.reading import find_transcripts, read_file
+
+CORPUS = Path(__file__).parents[2] / "shared" / "transcripts"
+CLAUDE_CODE = CORPUS / "claude-code"
+
+
+class Timing(NamedTuple):
+    """Milliseconds."""
+
+    p50: float
+    p95: float
+
+    def __str__(self) -> str:
+        return f"{self.p50:8.2f} ms  (p95 {self.p95:.2f})"
+
+
+def timed(action: Callable[[], object], runs: int = 200) -> Timing:
+    """Wall time of sequential calls, after one that warms up."""
+    action()
+    samples = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        action()
+        samples.append((time.perf_counter() - start) * 1000)
+    return Timing(
+        statistics.median(samples), statistics.quantiles(samples, n=20, method="inclusive")[-1]
+    )
+
+
+def count_tokens(text: str) -> int:
+    return len(_gpt2().encode(text).ids)
+
+
+@cache
+def _gpt2() -> Any:
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Tokenizer
+
+    return Tokenizer.from_file(hf_hub_download("openai-community/gpt2", "tokenizer.json")).compile()
+
+
+def real_turns(folder: Path = CLAUDE_CODE) -> Iterator[Json]:
+    for path in find_transcripts([folder]):
+        yield from (item for item in read_file(path) if isinstance(item, dict))
+
+
+class Ledger:
+    """An owner's client that goes through the real handler, with no network."""
+
+    def __init__(self, app: App) -> None:
+        self.app = app
+
+    def send(self, method: str, path: str, body: object = None, /, **query: object) -> bytes:
+        data = body if isinstance(body, bytes) else b"" if body is None else encode(body)
+        event = event_for(method, path, urlencode(query), {"host": "localhost"}, data)
+        reply = self.app(event, caller=Caller("owner"))
+        if reply["statusCode"] >= 400:
+            raise RuntimeError(f"{method} {path}: {reply['body'][:500]}")
+        return body_of(reply)
+
+    def get(self, path: str, /, **query: object) -> Any:
+        return json.loads(self.send("GET", path, **query))
+
+    def post_turn(self, turn: Json) -> Any:
+        return json.loads(self.send("POST", "/api/gv/turns", {"turn": turn}))
+
+
+@contextmanager
+def scratch_ledger() -> Iterator[Ledger]:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(SqliteStore(Path(folder, "ledger.db"))) as store,
+    ):
+        yield Ledger(App(endpoints(), store, Settings(), report=lambda _: None))
