@@ -34,6 +34,7 @@ CASES = {
     "very deep": (lambda: nested(100_000), 400, "nested"),
     "damaged gzip": (lambda: gzip.compress(posted())[:-9], 400, "gzip"),
     "gzip bomb": (lambda: gzip.compress(b" " * 2**20) * 1000, 413, "64 MB"),
+    "many values": (lambda: b'{"turn":[%b0]}' % (b"[]," * 2_100_000), 413, "3,000,000 values"),
     "many events": (lambda: posted(workingHistory=[{"type": "x"}] * 100_001), 413, "100,000"),
 }
 
@@ -44,6 +45,11 @@ def test_a_bad_post_names_its_cause_and_stores_nothing(api, body, status, cause)
     assert (got, cause in message) == (status, True), message
     assert api.get("/api/gv/turns")["turns"] == []
     assert list(api.store.list_blobs("")) == []
+
+
+def test_commas_and_brackets_in_text_do_not_count_as_values(api):
+    api.post_turn(turn_with(say('\\\\"[{,,,' * 1_000_000)))
+    assert api.summary()["eventCount"] == 1
 
 
 def test_a_cycle_of_parents_is_refused_and_leaves_no_blob(api):

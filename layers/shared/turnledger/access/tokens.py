@@ -11,7 +11,7 @@ from turnledger.core import times
 from turnledger.core.errors import Unauthenticated
 from turnledger.core.ids import digest
 from turnledger.core.roles import Caller, Role
-from turnledger.storage.interface import Store
+from turnledger.storage.interface import Key, Row, Store
 from turnledger.storage.tables import Table
 
 _SHAPE = re.compile(r"tl_([0-9a-f]{16})_[A-Za-z0-9_-]{43}")
@@ -51,13 +51,25 @@ def token_text(id: str, salt: str, maker: Caller) -> str:
     return f"tl_{id}_{base64.urlsafe_b64encode(secret).decode().rstrip('=')}"
 
 
-def authenticate(store: Store, text: str | None) -> Caller:
+def token_key(text: str | None) -> Key:
+    """The row that would vouch for a token."""
     if not text:
         raise Unauthenticated(
             "Send `Authorization: Bearer <token>`; `turnledger token create` makes one."
         )
     shape = _SHAPE.fullmatch(text)
-    token = TOKENS.get(store, shape[1]) if shape else None
+    if shape is None:
+        raise Unauthenticated("This is not a Turnledger token; check that it was copied whole.")
+    return TOKENS.key(shape[1])
+
+
+def authenticate(store: Store, text: str | None) -> Caller:
+    return verify(store, text or "", store.get(token_key(text)))
+
+
+def verify(store: Store, text: str, row: Row | None) -> Caller:
+    """The caller that a token stands for, given the row at its key."""
+    token = TOKENS.read(row)
     if token is None or not hmac.compare_digest(token.hash, digest(text)):
         raise Unauthenticated("This token is unknown or was revoked; ask an owner for a new one.")
     if token.expires_at and token.expires_at <= times.now():

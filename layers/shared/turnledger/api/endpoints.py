@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
-from turnledger.access.tokens import authenticate
+from turnledger.access.tokens import token_key, verify
 from turnledger.contract.operation import JSON, Context, Operation
 from turnledger.core.bodies import inflate, json_object
 from turnledger.core.errors import Invalid, LedgerError
 from turnledger.core.jsontext import Json, encode
 from turnledger.core.roles import Caller
 from turnledger.core.settings import Settings
-from turnledger.storage.interface import Store
+from turnledger.storage.interface import Key, Store
 
 
 @dataclass(slots=True)
@@ -39,11 +39,15 @@ class Incoming:
         scheme, _, token = self.header("authorization").strip().partition(" ")
         return token.strip() if scheme.lower() == "bearer" else None
 
-    def context(self, token: str | None = None) -> Context:
-        """Authenticate by the Bearer token, or else by `token`."""
-        self.caller = self.caller or authenticate(self.store, self.bearer() or token)
+    def context(self, token: str | None = None, *, also: Key | None = None) -> Context:
+        """Authenticate by the Bearer token, or else by `token`, reading `also` on the same trip."""
+        early = None
+        if self.caller is None:
+            text = self.bearer() or token or ""
+            row, *others = self.store.get_many([token_key(text), *([also] if also else [])])
+            self.caller, early = verify(self.store, text, row), next(iter(others), None)
         key = self.header("idempotency-key") or None
-        return Context(self.store, self.caller, self.settings, key, self.base_url)
+        return Context(self.store, self.caller, self.settings, key, self.base_url, early)
 
     def query(self) -> dict[str, str]:
         if raw := self.event.get("rawQueryString"):
@@ -93,6 +97,7 @@ class Endpoint(NamedTuple):
 
 def endpoint_for(operation: Operation[Any]) -> Endpoint:
     def respond(incoming: Incoming) -> Outgoing:
-        return Outgoing(*operation.perform(incoming.context(), incoming.arguments))
+        first = operation.reads_first and operation.reads_first(incoming.path_arguments)
+        return Outgoing(*operation.perform(incoming.context(also=first), incoming.arguments))
 
     return Endpoint(operation.method, operation.path, respond, operation.cors)

@@ -1,7 +1,7 @@
 """An operation: one plain function, and the description that every interface is made from."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_type_hints
@@ -13,7 +13,7 @@ from turnledger.core.jsontext import Json
 from turnledger.core.redaction import redact
 from turnledger.core.roles import Caller, Roles
 from turnledger.core.settings import Settings
-from turnledger.storage.interface import MissingBlob, Store
+from turnledger.storage.interface import Key, MissingBlob, Row, Store
 
 T = TypeVar("T")
 Method = Literal["GET", "POST", "PATCH", "DELETE"]
@@ -28,6 +28,8 @@ class Context:
     settings: Settings
     idempotency_key: str | None = None
     base_url: str = ""
+    early: Row | None = None
+    """The row that the operation `reads_first`, if it came with the token's."""
 
 
 class Outcome(NamedTuple):
@@ -52,6 +54,8 @@ class Operation(Generic[T]):
     redacts: bool = True
     """Whether secrets are removed from a write's arguments before `run` sees them."""
     cors: bool = False
+    reads_first: Callable[[Mapping[str, str]], Key] | None = None
+    """From the path's arguments, a row to fetch with the token's, which saves a round trip."""
     on_refusal: Callable[[Context, Json, LedgerError], None] | None = None
     """Told of a known caller's request that is refused before `run`."""
 

@@ -5,11 +5,13 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from turnledger.core.errors import Invalid
+from turnledger.core.errors import Invalid, TooLarge
 
 Json: TypeAlias = dict[str, Any]
 
 MAX_DEPTH = 100
+MAX_VALUES = 3_000_000
+"""Parsed, a value takes up to 60 times the memory of its text."""
 
 encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder().decode
@@ -27,7 +29,9 @@ def mend_surrogates(data: bytes) -> bytes:
 
 
 def decode(data: bytes) -> Any:
-    """Parse JSON from outside. Raises Invalid, naming the cause."""
+    """Parse JSON from outside. Raises Invalid or TooLarge, naming the cause."""
+    if len(data) > 2 * MAX_VALUES:
+        _check_count(data)
     try:
         try:
             value = _decode(data)
@@ -39,6 +43,18 @@ def decode(data: bytes) -> Any:
         raise Invalid(f"This is not valid JSON in UTF-8: {error}.") from None
     _check_depth(value)
     return value
+
+
+def _check_count(data: bytes) -> None:
+    """Count the commas and openings that lie outside strings, without parsing."""
+    plain = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    count, in_string, step = 0, 0, 2**20
+    for start in range(0, len(plain), step):
+        pieces = plain[start : start + step].split(b'"')
+        count += sum(map(b"".join(pieces[in_string::2]).count, (b",", b"[", b"{")))
+        in_string = (in_string + len(pieces) - 1) % 2
+        if count > MAX_VALUES:
+            raise TooLarge(f"The JSON holds more than {MAX_VALUES:,} values; send less at once.")
 
 
 def _check_depth(value: Any) -> None:

@@ -10,6 +10,7 @@ from turnledger.contract.requests import MaxBytes
 from turnledger.core.budget import DEFAULT_BYTES, SUMMARY_BYTES
 from turnledger.core.jsontext import Json
 from turnledger.core.roles import READERS
+from turnledger.records.turns import NAMES
 from turnledger.storage.interface import Store
 from turnledger.turns import lists, matches, pages
 from turnledger.turns.summary import Situated, Summary, situate, summarise, whole_summary
@@ -37,7 +38,7 @@ def get_turn(context: Context, query: TurnQuery) -> Summary | Page[pages.Event]:
     Then search the turn, or read one event that the summary points at. `mode=full` gives the
     turn as posted and a page of its events.
     """
-    store, situated = context.store, situate(context.store, query.request_id)
+    store, situated = context.store, situate(context.store, query.request_id, context.early)
     if query.mode == "full":
         page = pages.events_page(store, situated.turn, query, "workingHistory")
         page.subject = ("turn", gv_turn(store, situated))
@@ -71,7 +72,15 @@ _TURN = "/api/gv/turns/{requestId}"
 LIST_TURNS = Operation(
     "GET", "/api/gv/turns", lists.list_turns, READERS, lists.TurnList, tool="konui_list_turns"
 )
-GET_TURN = Operation("GET", _TURN, get_turn, READERS, Summary | FullReply, tool="konui_get_turn")
+GET_TURN = Operation(
+    "GET",
+    _TURN,
+    get_turn,
+    READERS,
+    Summary | FullReply,
+    tool="konui_get_turn",
+    reads_first=lambda path: NAMES.key(path["requestId"][:128]),
+)
 READ_EVENTS = Operation(
     "GET",
     f"{_TURN}/events",

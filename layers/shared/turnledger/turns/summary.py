@@ -14,7 +14,7 @@ from turnledger.records.flows import SESSIONS
 from turnledger.records.kontasks import CARDS, Card
 from turnledger.records.totals import TokenCounts, dollars
 from turnledger.records.turns import NAMES, TURNS, Excerpt, Outcome, Turn, text_of, visible
-from turnledger.storage.interface import Store
+from turnledger.storage.interface import Row, Store
 from turnledger.turns.rollup import whole_facts
 
 
@@ -117,9 +117,9 @@ _LEAST_LISTS_BYTES = 500
 _NOTES_BYTES = 220  # `omitted` and `clipped`, at their longest.
 
 
-def situate(store: Store, name: str) -> Situated:
+def situate(store: Store, name: str, name_row: Row | None = None) -> Situated:
     """Everything that a summary needs, in two keyed reads and with no blob."""
-    known = NAMES.get(store, name)
+    known = NAMES.read(name_row) or NAMES.get(store, name)
     if known is None:
         return Situated(visible(None, name), None, None)
     keys = [TURNS.key(known.key), SESSIONS.key(known.session_id), *map(CARDS.key, known.names)]
