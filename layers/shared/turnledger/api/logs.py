@@ -11,7 +11,7 @@ from turnledger.core.errors import LedgerError
 
 
 def request_log(stream: IO[str] | None = None) -> Callable[[Served], None]:
-    logger = Logger(service="turnledger", stream=stream, location=None, utc=True)
+    logger = _logger(stream)
 
     def report(served: Served) -> None:
         fields = served._asdict()
@@ -21,6 +21,16 @@ def request_log(stream: IO[str] | None = None) -> Callable[[Served], None]:
             logger.error("request", extra=fields | _describe(fault))
 
     return report
+
+
+def chore_log(stream: IO[str]) -> Callable[[str, Exception], None]:
+    """For the faults of the local server's background work."""
+    logger = _logger(stream)
+    return lambda name, fault: logger.error("chore", extra={"chore": name, **_describe(fault)})
+
+
+def _logger(stream: IO[str] | None) -> Logger:
+    return Logger(service="turnledger", stream=stream, location=None, utc=True)
 
 
 def _describe(fault: Exception) -> dict[str, object]:

@@ -1,0 +1,61 @@
+"""The table of commands, and what becomes of their errors."""
+
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from turnledger import __version__
+from turnledger.cli import output
+from turnledger.core.errors import LedgerError
+
+# Each command's place, as module:name under turnledger.cli, in the order that --help lists them.
+COMMANDS = {
+    "serve": "serve:serve",
+    "token": "tokens:token",
+    "login": "login:login",
+    "logout": "login:logout",
+    "mcp": "mcp:mcp",
+}
+
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    """Imports only the command that is run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, name = COMMANDS[cmd_name].split(":")
+        command: click.Command = getattr(import_module(f"turnledger.cli.{module}"), name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+        except KeyboardInterrupt:
+            ctx.exit(_INTERRUPTED)
+        except BrokenPipeError:
+            raise  # click ends quietly.
+        except (LedgerError, OSError, UnicodeError) as error:
+            raise click.ClickException(output.printable(str(error))) from None
+        return result
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def turnledger() -> None:
+    """The record of what coding agents did.
+
+    Commands talk to the service in TURNLEDGER_URL and TURNLEDGER_TOKEN, or to the one saved by
+    `turnledger login`. Otherwise they work on the local store in TURNLEDGER_HOME.
+    """

@@ -1,0 +1,47 @@
+"""The transport that needs no server: the service's own handler, called in this process."""
+
+import os
+from collections.abc import Mapping
+from urllib.parse import unquote
+
+from turnledger.api.app import App, Served
+from turnledger.api.functions import endpoints
+from turnledger.api.gateway import body_of, event_for
+from turnledger.client.transport import Request, Response
+from turnledger.core.errors import LedgerError
+from turnledger.core.roles import Caller, Role
+from turnledger.core.settings import Settings
+from turnledger.storage.interface import Store
+
+
+class InProcess:
+    is_remote = False
+
+    def __init__(self, store: Store, role: Role) -> None:
+        self.store = store
+        self._caller = Caller(role)
+        self._app = App(endpoints(), store, Settings.from_environment(os.environ), _raise_bugs)
+
+    def send(self, request: Request) -> Response:
+        headers = {"host": "localhost", **request.headers}
+        path = unquote(request.path)
+        event = event_for(request.method, path, request.query, headers, request.body)
+        reply = self._app(event, caller=self._caller)
+        return Response(reply["statusCode"], body_of(reply), reply["headers"].get("Retry-After"))
+
+    def submit_form(self, url: str, fields: Mapping[str, str], file: bytes) -> Response:
+        from turnledger.ingest.uploads import receive_upload
+
+        receive_upload(self.store, url.rpartition("/")[2], fields["secret"], file)
+        return Response(204, b"")
+
+    def close(self) -> None:
+        if close := getattr(self.store, "close", None):
+            close()
+
+
+def _raise_bugs(served: Served) -> None:
+    """There is no log here for a 500 to point at, so its cause goes to the caller."""
+    if served.fault and not isinstance(served.fault, LedgerError):
+        cause = f"{type(served.fault).__name__}: {served.fault}"
+        raise LedgerError(f"Turnledger failed at {served.route} ({cause}).") from served.fault

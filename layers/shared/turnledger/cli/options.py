@@ -1,0 +1,46 @@
+"""Options that several commands share."""
+
+import re
+import shlex
+import time
+
+import click
+
+from turnledger.cli import output
+from turnledger.core import times
+
+_UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
+_SPAN = re.compile(r"([0-9]{1,9})([smhdw]?)")
+
+
+def seconds(span: str) -> int:
+    """A length of time, such as 90d, 12h or a number of seconds."""
+    if match := _SPAN.fullmatch(span.strip().lower()):
+        return int(match[1]) * _UNIT_SECONDS[match[2]]
+    raise ValueError("give a number and one of s, m, h, d and w, as in 30d")
+
+
+def moment(text: str) -> str:
+    """A time as the API takes it, or an age such as 3d."""
+    if text.strip().isdecimal() or not _SPAN.fullmatch(text.strip().lower()):
+        return text
+    return times.from_millis(max(time.time() - seconds(text), 0) * 1000)
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the HTTP reply.")
+max_bytes = click.option("--max-bytes", type=int, help="The reply's budget, up to 1000000.")
+limit = click.option("--limit", "-n", type=int, help="How many to list, up to 200.")
+cursor = click.option("--cursor", help="Go on from an earlier page.")
+offset = click.option("--offset", type=int, help="Start at this position, from 0.")
+since = click.option("--since", type=moment, metavar="TIME", help="A date, a time, or an age: 3d.")
+until = click.option("--until", type=moment, metavar="TIME", help="As --since.")
+session = click.option("--session", "session_id", metavar="ID", help="Only in this session.")
+flow = click.option("--flow", "flow_id", metavar="ID", help="Only in this flow.")
+scope = click.option("--scope", help="Only in this project.")
+
+
+def note_more(page: dict[str, object]) -> None:
+    """Say how to get the next page of a list, if there is one."""
+    for option, member in (("--cursor", "nextCursor"), ("--offset", "nextOffset")):
+        if page.get(member) is not None:
+            output.note(f"There are more: add {option} {shlex.quote(str(page[member]))}")

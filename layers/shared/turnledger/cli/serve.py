@@ -1,0 +1,61 @@
+"""`turnledger serve`: the API, MCP and the web page, over the local store."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from turnledger.cli import home
+from turnledger.core.settings import Settings
+
+DEFAULT_WORKERS = 3
+
+host_option = click.option("--host", default="127.0.0.1", show_default=True)
+port_option = click.option(
+    "--port", type=click.IntRange(0, 65535), default=8787, show_default=True, help="0 for any."
+)
+
+
+@click.command()
+@host_option
+@port_option
+@click.option(
+    "--workspace",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="The folder that cards may read. Without it the file tools are off.",
+)
+@click.option("--deny", multiple=True, metavar="GLOB", help="Also keep these files from cards.")
+@click.option(
+    "--cors-origin", multiple=True, metavar="ORIGIN", help="A site that may call the file tools."
+)
+@click.option(
+    "--allow-host", multiple=True, metavar="NAME", help="Another name that clients reach it by."
+)
+@click.option(
+    "--workers",
+    type=click.IntRange(1, 64),
+    default=DEFAULT_WORKERS,
+    show_default=True,
+    help="Processes, each serving one request at a time.",
+)
+def serve(
+    host: str,
+    port: int,
+    workspace: Path | None,
+    deny: tuple[str, ...],
+    cors_origin: tuple[str, ...],
+    allow_host: tuple[str, ...],
+    workers: int,
+) -> None:
+    """Serve the API, MCP and the web page from the local store."""
+    from turnledger.cli.server.supervisor import Site, run
+
+    given = Settings.from_environment(os.environ)
+    settings = replace(
+        given,
+        workspace=workspace or given.workspace,
+        deny=given.deny + deny,
+        cors_origins=given.cors_origins + cors_origin,
+    )
+    run(Site(home.folder(), settings, host, allow_host), port, workers)

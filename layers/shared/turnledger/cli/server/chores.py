@@ -1,0 +1,36 @@
+"""What the server does in the background, as scheduled functions do on AWS."""
+
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from turnledger.api.logs import chore_log
+from turnledger.cli import home
+from turnledger.core.settings import Settings
+from turnledger.storage.interface import Store
+
+
+class Chore(NamedTuple):
+    name: str
+    seconds: float
+    """The pause between runs. The first run is at the start."""
+    run: Callable[[Store, Settings], object]
+
+
+CHORES: tuple[Chore, ...] = ()
+
+
+def keep_doing(folder: Path, settings: Settings) -> None:
+    """Runs in a process of its own, one chore at a time."""
+    store, report = home.open_store(folder), chore_log(sys.stderr)
+    due = dict.fromkeys(CHORES, 0.0)
+    while True:
+        chore = min(due, key=due.__getitem__)
+        time.sleep(max(due[chore] - time.monotonic(), 0))
+        try:
+            chore.run(store, settings)
+        except Exception as fault:
+            report(chore.name, fault)
+        due[chore] = time.monotonic() + chore.seconds

@@ -1,0 +1,99 @@
+"""One of the server's processes."""
+
+import asyncio
+import socket
+import sys
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from ipaddress import ip_address
+from multiprocessing import get_context
+from pathlib import Path
+
+import uvicorn
+
+from turnledger.api.app import App, Served
+from turnledger.api.functions import endpoints
+from turnledger.api.logs import request_log
+from turnledger.cli import home, processes
+from turnledger.cli.server.adapter import Adapter, host_check, refusal
+from turnledger.core.errors import Unavailable
+from turnledger.core.jsontext import Json
+from turnledger.core.settings import Settings
+
+# Routes that may take seconds. In a worker they would hold up its other open connections.
+_SLOW_ROUTES = ("/tools/grep", "/tools/glob")
+_SLOW_AT_ONCE = 2
+
+
+@dataclass(frozen=True)
+class Site:
+    home: Path
+    settings: Settings
+    host: str
+    other_hosts: tuple[str, ...] = ()
+    logs_requests: bool = True
+    """Faults are logged in any case."""
+
+
+def configure(site: Site, listener: socket.socket) -> uvicorn.Config:
+    """Made before forking, so that the workers share what it imports."""
+    is_public = not ip_address(listener.getsockname()[0]).is_loopback
+    is_ours = host_check([site.host, *site.other_hosts], any_address=is_public)
+    config = uvicorn.Config(
+        Adapter(_Handler(site).handle, is_ours),
+        interface="asgi3",
+        http="httptools",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        log_level="error",
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=5,
+    )
+    config.load()
+    return config
+
+
+def work(site: Site, listener: socket.socket, config: uvicorn.Config) -> None:
+    _app(site)
+    uvicorn.Server(config).run([listener])
+
+
+class _Handler:
+    """Calls the handler without yielding, so that a process serves one request at a time."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._helpers: ProcessPoolExecutor | None = None
+
+    async def handle(self, event: Json) -> Json:
+        if not (self._site.settings.workspace and event["rawPath"].endswith(_SLOW_ROUTES)):
+            return _respond(self._site, event)
+        # Spawned, since this process has the store open.
+        self._helpers = self._helpers or ProcessPoolExecutor(
+            _SLOW_AT_ONCE, get_context("spawn"), processes.follow_parent
+        )
+        try:
+            return await asyncio.wrap_future(self._helpers.submit(_respond, self._site, event))
+        except BrokenExecutor:
+            self._helpers = None
+            return refusal(Unavailable("The process that searches files ended; try again."))
+
+
+def _respond(site: Site, event: Json) -> Json:
+    return _app(site)(event)
+
+
+@cache
+def _app(site: Site) -> App:
+    return App(endpoints(), home.open_store(site.home), site.settings, _report(site))
+
+
+def _report(site: Site) -> Callable[[Served], None]:
+    log = request_log(sys.stderr)
+    return log if site.logs_requests else lambda served: log(served) if served.fault else None

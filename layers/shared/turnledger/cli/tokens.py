@@ -1,0 +1,87 @@
+"""`turnledger token`: make, list and revoke tokens."""
+
+import click
+
+from turnledger.cli import options, output
+from turnledger.cli.connection import connect, over_store
+from turnledger.client import Client
+from turnledger.client.base import route, wire_names
+
+_TOKENS = "/api/gv/tokens"
+_ROLES = ("owner", "reviewer", "agent", "reader", "capture")
+
+_stack = click.option(
+    "--stack", metavar="NAME", help="Act on this CloudFormation stack with your AWS credentials."
+)
+
+
+@click.group()
+def token() -> None:
+    """Make, list and revoke tokens."""
+
+
+@token.command()
+@click.option("--role", type=click.Choice(_ROLES), required=True)
+@click.option("--name", help="Recorded as the author of what the token writes.")
+@click.option("--ttl", type=options.seconds, metavar="SPAN", help="Expire after this long: 90d.")
+@_stack
+@options.as_json
+def create(role: str, name: str | None, ttl: int | None, stack: str | None, as_json: bool) -> None:
+    """Make a token, and print it alone on stdout. It is shown only once."""
+    with _owner(stack) as client:
+        wanted = wire_names({"role": role, "name": name, "ttl_seconds": ttl})
+        issued = client.request("POST", _TOKENS, wanted)
+    if as_json:
+        output.print_json(issued)
+    else:
+        output.line(issued["token"])
+
+
+@token.command("list")
+@_stack
+@options.limit
+@options.cursor
+@options.as_json
+def list_(stack: str | None, as_json: bool, **query: object) -> None:
+    """List the tokens that still work."""
+    with _owner(stack) as client:
+        page = client.get(_TOKENS, **query)
+    if as_json:
+        output.print_json(page)
+    elif not page["tokens"]:
+        output.note("There are no tokens. `turnledger token create --role agent` makes one.")
+    else:
+        output.table(
+            ("id", "role", "created", "expires", "name"),
+            (
+                (
+                    (each["id"], "id"),
+                    each["role"],
+                    output.when(each["createdAt"]),
+                    output.when(each["expiresAt"]) or "never",
+                    each["name"] or each["sessionId"] or "",
+                )
+                for each in page["tokens"]
+            ),
+        )
+        options.note_more(page)
+
+
+@token.command()
+@click.argument("id")
+@_stack
+def revoke(id: str, stack: str | None) -> None:
+    """Revoke a token, by the id that `token list` shows."""
+    with _owner(stack) as client:
+        client.request("DELETE", route(f"{_TOKENS}/{{}}", id))
+    output.line(f"Revoked {id}.")
+
+
+def _owner(stack: str | None) -> Client:
+    if stack is None:
+        return connect()
+    from turnledger.cli.stack import open_stack
+
+    store, url = open_stack(stack)
+    output.note(f"{stack} serves {url}")
+    return over_store(store)

@@ -1,0 +1,109 @@
+"""A named, typed method for each thing that a runner or a reviewer does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, cast
+
+from turnledger.client.base import BaseClient, route, wire_names
+from turnledger.core.jsontext import Json
+
+if TYPE_CHECKING:  # These modules import pydantic, which a client has no use for.
+    from turnledger.ingest.operations import PostReply
+    from turnledger.turns.lists import TurnLine
+    from turnledger.turns.matches import Match
+    from turnledger.turns.pages import Change, Event, ToolCall
+    from turnledger.turns.summary import Summary
+
+TURNS = "/api/gv/turns"
+TURN = "/api/gv/turns/{}"
+
+
+class Client(BaseClient):
+    """`Client(url, token)`. Keyword arguments are the API's, in snake_case.
+
+    Iterators fetch one page at a time, as they are read.
+    """
+
+    def post_turn(self, turn: Mapping[str, Any], *, replace: bool = False) -> PostReply:
+        """Record a turn of either shape and any size up to 64 MB. It is safe to repeat."""
+        return cast("PostReply", self.post_large(TURNS, {"turn": turn}, replace=replace or None))
+
+    def open_turn(self, session_id: str, **members: object) -> Json:
+        """Open a turn as running, and get the text to put before the agent's prompt."""
+        body = wire_names({"session_id": session_id, **members})
+        return cast(Json, self.request("POST", "/api/gv/turn-context", body))
+
+    def turns(self, **filters: object) -> Iterator[TurnLine]:
+        """Newest first."""
+        return self.items(TURNS, "turns", **filters)
+
+    def summary(self, id: str, *, max_bytes: int | None = None) -> Summary:
+        return cast("Summary", self.get(route(TURN, id), max_bytes=max_bytes))
+
+    def turn(self, id: str) -> Json:
+        """The turn as a GvTurn without its events, with nothing clipped."""
+        return cast(Json, self.whole(route(TURN, id), mode="full", limit=1))
+
+    def events(self, id: str, *, offset: int = 0) -> Iterator[Event]:
+        """With nothing clipped, as are `event`, `tool_calls` and `changes`."""
+        return self.whole_items(route(f"{TURN}/events", id), "events", offset)
+
+    def event(self, id: str, index: int | str) -> Event:
+        """By its number, or `prompt` or `response`."""
+        return cast("Event", self.whole(route(f"{TURN}/events/{{}}", id, index)))
+
+    def tool_calls(self, id: str) -> Iterator[ToolCall]:
+        return self.whole_items(route(f"{TURN}/tool-calls", id), "toolCalls")
+
+    def changes(self, id: str, *, file: str | None = None) -> Iterator[Change]:
+        return self.whole_items(route(f"{TURN}/changes", id), "changes", file=file)
+
+    def search_turn(
+        self, id: str, pattern: str | None = None, **filters: object
+    ) -> Iterator[Match]:
+        return self.items(route(f"{TURN}/search", id), "matches", pattern=pattern, **filters)
+
+    def search(self, q: str, **filters: object) -> Iterator[Json]:
+        """Words and quoted phrases, across all turns."""
+        return self.items("/api/gv/search", "matches", q=q, **filters)
+
+    def delete_turn(self, id: str) -> None:
+        self.request("DELETE", route(TURN, id))
+
+    def create_flow(self, flow: Mapping[str, Any]) -> Json:
+        return cast(Json, self.request("POST", "/api/gv/flows", flow))
+
+    def flows(self, **filters: object) -> Iterator[Json]:
+        return self.items("/api/gv/flows", "flows", **filters)
+
+    def flow(self, id: str) -> Json:
+        return cast(Json, self.whole(route("/api/gv/flows/{}", id)))
+
+    def update_flow(self, id: str, **changes: object) -> Json:
+        return cast(Json, self.request("PATCH", route("/api/gv/flows/{}", id), wire_names(changes)))
+
+    def create_decision(self, decision: Mapping[str, Any]) -> Json:
+        return cast(Json, self.request("POST", "/api/gv/decisions", decision))
+
+    def decisions(self, **filters: object) -> Iterator[Json]:
+        return self.items("/api/gv/decisions", "decisions", **filters)
+
+    def decision(self, id: str) -> Json:
+        return cast(Json, self.whole(route("/api/gv/decisions/{}", id)))
+
+    def update_decision(self, id: str, status: str, *, note: str | None = None) -> Json:
+        body = wire_names({"status": status, "note": note})
+        return cast(Json, self.request("PATCH", route("/api/gv/decisions/{}", id), body))
+
+    def create_kontask(self, kontask: Mapping[str, Any]) -> Json:
+        return cast(Json, self.request("POST", "/api/kontasks", kontask))
+
+    def kontasks(self, **filters: object) -> Iterator[Json]:
+        return self.items("/api/kontasks", "kontasks", **filters)
+
+    def kontask(self, id: str) -> Json:
+        return cast(Json, self.whole(route("/api/kontasks/{}", id)))
+
+    def answer_kontask(self, id: str, choice: str) -> Json:
+        return cast(Json, self.request("PATCH", route("/api/kontasks/{}", id), {"choice": choice}))
