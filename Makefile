@@ -1,0 +1,66 @@
+# Every target sets up what it needs. Only Python 3.11 or later and make must be there already.
+
+PYTHON ?= python3
+STACK ?= turnledger
+ARCHITECTURE ?= arm64
+# More of the template's parameters, as in PARAMETERS="RetentionDays=90 AlarmEmail=ops@example.com".
+PARAMETERS ?=
+
+BIN := .venv/bin
+UV := $(BIN)/uv
+UV_VERSION := 0.14.0
+LOCK := $(UV) pip compile --quiet --no-header --no-annotate
+# SAM and the layer's Makefile look for python3.13 on PATH.
+SAM := PATH="$(CURDIR)/.venv-sam/bin:$$PATH" SAM_CLI_TELEMETRY=0 sam
+
+.PHONY: help run test lint bench sam build deploy sam-local lock
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
+
+run: .venv/.run ## Load sample turns into a demo store, and serve it
+	$(BIN)/turnledger demo --home .demo
+
+test: lint ## Run every check. After `make sam`, that includes the built stack
+	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+lint: .venv/.dev ## Check style, types and the direction of imports
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	if grep -q '^\[tool.importlinter' pyproject.toml; then $(BIN)/lint-imports; fi
+
+bench: .venv/.dev ## Measure Turnledger beside its rivals
+	$(BIN)/python -m benchmarks.rivals
+
+sam: .venv-sam/.ready ## Install the SAM CLI on Lambda's Python, which uv fetches if it is missing
+
+build: sam ## Build the functions and their layer into .aws-sam/
+	$(SAM) build --parameter-overrides Architecture=$(ARCHITECTURE)
+
+deploy: build .venv/.run ## Deploy to your AWS account, make an owner token and smoke-test it
+	$(SAM) deploy --stack-name $(STACK) --parameter-overrides Architecture=$(ARCHITECTURE) $(PARAMETERS)
+
+sam-local: sam .venv/.dev ## Serve the built functions in Docker, with moto in place of AWS
+	$(BIN)/python -m rehearsal.sam_local
+
+lock: $(UV) ## Pin the dependencies again. UPGRADE=1 takes the newest that are allowed
+	$(LOCK) $(if $(UPGRADE),--upgrade) --universal --python-version 3.11 pyproject.toml --group dev -o requirements/dev.txt
+	$(LOCK) --universal --python-version 3.11 pyproject.toml -c requirements/dev.txt -o requirements/run.txt
+	$(LOCK) --python-platform linux --python-version 3.13 pyproject.toml -c requirements/dev.txt \
+		--excludes requirements/cli-only.in -o layers/shared/requirements.txt
+	$(LOCK) $(if $(UPGRADE),--upgrade) --universal --python-version 3.13 requirements/sam.in -o requirements/sam.txt
+
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Turnledger needs Python 3.11 or later; name one with PYTHON=.")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check uv==$(UV_VERSION)
+
+.venv/.run .venv/.dev: .venv/.%: requirements/%.txt pyproject.toml | $(UV)
+	$(UV) pip install --quiet --compile-bytecode --python .venv --requirement $< --editable .
+	@touch $@
+
+.venv-sam/.ready: requirements/sam.txt | $(UV)
+	$(UV) venv --quiet --clear --python 3.13 .venv-sam
+	$(UV) pip install --quiet --python .venv-sam --requirement $<
+	@touch $@

@@ -1,0 +1,2 @@
+MACHINE := aarch64
+include Makefile

@@ -1,0 +1,2 @@
+MACHINE := x86_64
+include Makefile

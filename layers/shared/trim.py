@@ -1,0 +1,46 @@
+"""Cut a built layer down to what the functions use, since they parse some of it at every start."""
+
+import gzip
+import json
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+SERVICES = ("dynamodb", "s3")
+UNUSED = ("bin", "turnledger/cli", "**/__pycache__")
+
+
+def trim(layer: Path) -> None:
+    for pattern in UNUSED:
+        for folder in list(layer.glob(pattern)):
+            shutil.rmtree(folder)
+    data = layer / "botocore" / "data"
+    for folder in data.iterdir():
+        if folder.is_dir() and folder.name not in SERVICES:
+            shutil.rmtree(folder)
+    _drop_other_endpoints(data / "endpoints.json")
+    for model in data.glob("*/*/service-2.json.gz"):
+        _drop_documentation(model)
+
+
+def _drop_other_endpoints(path: Path) -> None:
+    endpoints = json.loads(path.read_bytes())
+    for partition in endpoints["partitions"]:
+        services = partition["services"]
+        partition["services"] = {name: services[name] for name in SERVICES if name in services}
+    path.write_text(json.dumps(endpoints))
+
+
+def _drop_documentation(path: Path) -> None:
+    def undocumented(members: dict[str, Any]) -> dict[str, Any]:
+        members.pop("documentation", None)
+        return members
+
+    model = json.loads(gzip.decompress(path.read_bytes()), object_hook=undocumented)
+    path.with_suffix("").write_text(json.dumps(model))
+    path.unlink()
+
+
+if __name__ == "__main__":
+    trim(Path(sys.argv[1]))

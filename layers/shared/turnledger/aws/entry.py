@@ -1,0 +1,33 @@
+"""The handlers that functions/ names. Their imports wait until the collector is off."""
+
+import gc
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+Handler = Callable[[dict[str, Any], Any], Any]
+
+
+@contextmanager
+def _starting() -> Iterator[None]:
+    """What a start makes lives as long as the process, so looking for garbage in it is waste."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@_starting()
+def http_handler(function: str) -> Handler:
+    """Serve the routes that api/functions.py gives to one function."""
+    from turnledger.api.app import App
+    from turnledger.api.functions import endpoints
+    from turnledger.api.logs import request_log
+    from turnledger.core.settings import Settings
+    from turnledger.storage.aws import AwsStore
+
+    store = AwsStore(os.environ["TURNLEDGER_TABLE"], os.environ["TURNLEDGER_BUCKET"])
+    return App(endpoints(function), store, Settings.from_environment(os.environ), request_log())

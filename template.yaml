@@ -1,0 +1,433 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: Turnledger, the record of what coding agents did
+
+Parameters:
+  Architecture:
+    Type: String
+    AllowedValues: [arm64, x86_64]
+    Default: arm64
+    Description: Give the same value to `sam build` and to `sam deploy`.
+  RetentionDays:
+    Type: Number
+    MinValue: 0
+    Default: 0
+    Description: Turns older than this are deleted. 0 keeps them for ever.
+  RequestsPerSecond:
+    Type: Number
+    MinValue: 1
+    Default: 200
+    Description: Above this rate on one route, API Gateway replies 429.
+  AlarmEmail:
+    Type: String
+    Default: ""
+    Description: An address to tell when an alarm goes off.
+  DenyPatterns:
+    Type: String
+    Default: ""
+    Description: Comma-separated patterns that the file tools deny, beside their defaults.
+  CorsOrigins:
+    Type: String
+    Default: ""
+    Description: Comma-separated origins whose pages may call the file tools.
+  AccessPointArn:
+    Type: String
+    Default: ""
+    Description: An existing EFS access point to read. If empty, a volume and a network are made.
+  SubnetIds:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: With AccessPointArn, subnets that reach its mount targets and DynamoDB.
+  SecurityGroupIds:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: With AccessPointArn, security groups that its mount targets admit.
+
+Rules:
+  ExistingVolumeNeedsItsNetwork:
+    RuleCondition: !Not [!Equals [!Ref AccessPointArn, ""]]
+    Assertions:
+      - Assert: !Not [!Or [!Contains [!Ref SubnetIds, ""], !Contains [!Ref SecurityGroupIds, ""]]]
+        AssertDescription: With AccessPointArn, give SubnetIds and SecurityGroupIds too.
+
+Conditions:
+  MakesVolume: !Equals [!Ref AccessPointArn, ""]
+  SendsEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+
+Globals:
+  Function:
+    Runtime: python3.13
+    Architectures: [!Ref Architecture]
+    Handler: app.handler
+    Layers: [!Ref SharedLayer]
+    MemorySize: 1769 # One whole CPU.
+    Timeout: 30
+    LoggingConfig:
+      LogGroup: !Ref Logs
+    Environment:
+      Variables:
+        TURNLEDGER_TABLE: !Ref Table
+        TURNLEDGER_BUCKET: !Ref Bucket
+        TURNLEDGER_RETENTION_DAYS: !Ref RetentionDays
+        POWERTOOLS_METRICS_NAMESPACE: Turnledger
+        POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName
+
+Resources:
+  # ---- Code. A request goes to the most specific route; turnledger/api/functions.py has the rest.
+
+  Api:
+    Type: AWS::Serverless::HttpApi
+    Properties:
+      DefaultRouteSettings:
+        ThrottlingRateLimit: !Ref RequestsPerSecond
+        ThrottlingBurstLimit: !Ref RequestsPerSecond
+
+  SharedLayer:
+    Type: AWS::Serverless::LayerVersion
+    Metadata:
+      BuildMethod: makefile
+      BuildArchitecture: !Ref Architecture
+      # SAM does not tell a Makefile the architecture, so the architecture chooses the Makefile.
+      ContextPath: !Sub layers/shared/architectures/${Architecture}
+    Properties:
+      ContentUri: layers/shared
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [!Ref Architecture]
+      RetentionPolicy: Delete
+
+  IngestFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/ingest
+      MemorySize: 3008 # For a turn of 64 MB. New accounts may not ask for more.
+      Policies: [!Ref ReadRows, !Ref WriteRows, !Ref ProtectTokens, !Ref ReadTurns, !Ref WriteTurns]
+      Events:
+        Turns: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: /api/gv/turns}}
+        Uploads: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: /api/gv/uploads}}
+
+  ReviewFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/review
+      Policies: [!Ref ReadRows, !Ref ReadTurns]
+      Events:
+        Turns: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: /api/gv/turns}}
+        Turn: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/api/gv/turns/{proxy+}"}}
+        Usage: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: /api/gv/usage}}
+        Health: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: /health}}
+        OpenApi: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: /openapi.json}}
+
+  LedgerFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/ledger
+      Policies: [!Ref ReadRows, !Ref WriteRows]
+      Events:
+        Rest: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/api/{proxy+}"}}
+
+  McpFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/mcp
+      Policies: [!Ref ReadRows, !Ref WriteRows, !Ref ProtectTokens, !Ref ReadTurns, !Ref WriteTurns]
+      Events:
+        Mcp: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: /mcp}}
+
+  WebFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/web
+      Policies: [!Ref ReadRows, !Ref WriteRows, !Ref ReadTurns]
+      Events:
+        Default: {Type: HttpApi, Properties: {ApiId: !Ref Api}}
+
+  ToolsFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/tools
+      Environment:
+        Variables:
+          TURNLEDGER_WORKSPACE: /mnt/workspace
+          TURNLEDGER_DENY: !Ref DenyPatterns
+          TURNLEDGER_CORS_ORIGINS: !Ref CorsOrigins
+      VpcConfig:
+        SubnetIds: !If [MakesVolume, [!Ref SubnetA, !Ref SubnetB], !Ref SubnetIds]
+        SecurityGroupIds: !If [MakesVolume, [!Ref ToolsGroup], !Ref SecurityGroupIds]
+      FileSystemConfigs:
+        - LocalMountPath: /mnt/workspace
+          Arn: !If [MakesVolume, !GetAtt AccessPoint.Arn, !Ref AccessPointArn]
+      Policies:
+        - Statement:
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
+              Resource: !GetAtt Table.Arn
+              Condition:
+                ForAllValues:StringLike:
+                  dynamodb:LeadingKeys: ["token#*", "audit#*"]
+            - Effect: Allow
+              Action: [dynamodb:PutItem, dynamodb:UpdateItem]
+              Resource: !GetAtt Table.Arn
+              Condition:
+                ForAllValues:StringLike:
+                  dynamodb:LeadingKeys: ["audit#*", "list#audit*", "rate#*"]
+            - Effect: Allow
+              Action: elasticfilesystem:ClientMount
+              Resource: "*"
+              Condition:
+                StringEquals:
+                  elasticfilesystem:AccessPointArn:
+                    !If [MakesVolume, !GetAtt AccessPoint.Arn, !Ref AccessPointArn]
+      Events:
+        Tools: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/tools/{name}"}}
+        ApiTools: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/api/tools/{name}"}}
+
+  # ---- Permissions that several functions share. IAM judges a transaction by its parts.
+
+  ReadRows:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query]
+            Resource: !GetAtt Table.Arn
+
+  WriteRows:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [dynamodb:PutItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem]
+            Resource: !GetAtt Table.Arn
+
+  ProtectTokens:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Action: [dynamodb:PutItem, dynamodb:DeleteItem]
+            Resource: !GetAtt Table.Arn
+            Condition:
+              ForAnyValue:StringLike:
+                dynamodb:LeadingKeys: ["token#*", "list#tokens", "login#*"]
+
+  ReadTurns:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: s3:GetObject, Resource: !Sub "${Bucket.Arn}/turns/*"}
+          # Without this, S3 reports a missing blob as forbidden.
+          - {Effect: Allow, Action: s3:ListBucket, Resource: !GetAtt Bucket.Arn}
+
+  WriteTurns:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [s3:PutObject, s3:DeleteObject]
+            Resource: !Sub ${Bucket.Arn}/turns/*
+
+  # ---- Data. It outlives the stack.
+
+  Table:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+      KeySchema:
+        - {AttributeName: pk, KeyType: HASH}
+        - {AttributeName: sk, KeyType: RANGE}
+      TimeToLiveSpecification: {AttributeName: expires, Enabled: true}
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      SSESpecification: {SSEEnabled: true}
+      StreamSpecification: {StreamViewType: KEYS_ONLY}
+
+  # Not versioned, because an old version would keep a deleted turn, or an upload's secrets.
+  Bucket:
+    Type: AWS::S3::Bucket
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      BucketEncryption:
+        ServerSideEncryptionConfiguration:
+          - ServerSideEncryptionByDefault: {SSEAlgorithm: AES256}
+      OwnershipControls:
+        Rules: [{ObjectOwnership: BucketOwnerEnforced}]
+      PublicAccessBlockConfiguration:
+        BlockPublicAcls: true
+        BlockPublicPolicy: true
+        IgnorePublicAcls: true
+        RestrictPublicBuckets: true
+      LifecycleConfiguration:
+        Rules: [{Id: uploads, Status: Enabled, Prefix: uploads/, ExpirationInDays: 1}]
+
+  BucketPolicy:
+    Type: AWS::S3::BucketPolicy
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      Bucket: !Ref Bucket
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Principal: "*"
+            Action: s3:*
+            Resource: [!GetAtt Bucket.Arn, !Sub "${Bucket.Arn}/*"]
+            Condition: {Bool: {aws:SecureTransport: "false"}}
+
+  # ---- The file tools' volume, and a network that reaches only it and the table.
+
+  Volume:
+    Type: AWS::EFS::FileSystem
+    Condition: MakesVolume
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      Encrypted: true
+      ThroughputMode: elastic
+      # With no policy, EFS lets any client write. With one, a client has only what IAM grants it.
+      FileSystemPolicy:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Principal: {AWS: "*"}
+            Action: "*"
+            Condition: {Bool: {aws:SecureTransport: "false"}}
+
+  AccessPoint:
+    Type: AWS::EFS::AccessPoint
+    Condition: MakesVolume
+    # ToolsFunction must wait for these, and cannot name resources that may not exist.
+    DependsOn: [MountTargetA, MountTargetB]
+    Properties:
+      FileSystemId: !Ref Volume
+      PosixUser: {Uid: "65534", Gid: "65534"}
+
+  MountTargetA:
+    Type: AWS::EFS::MountTarget
+    Condition: MakesVolume
+    Properties: {FileSystemId: !Ref Volume, SubnetId: !Ref SubnetA, SecurityGroups: [!Ref VolumeGroup]}
+
+  MountTargetB:
+    Type: AWS::EFS::MountTarget
+    Condition: MakesVolume
+    Properties: {FileSystemId: !Ref Volume, SubnetId: !Ref SubnetB, SecurityGroups: [!Ref VolumeGroup]}
+
+  Vpc:
+    Type: AWS::EC2::VPC
+    Condition: MakesVolume
+    Properties: {CidrBlock: 10.84.0.0/16, EnableDnsHostnames: true}
+
+  SubnetA:
+    Type: AWS::EC2::Subnet
+    Condition: MakesVolume
+    Properties: {VpcId: !Ref Vpc, CidrBlock: 10.84.0.0/24, AvailabilityZone: !Select [0, !GetAZs ""]}
+
+  SubnetB:
+    Type: AWS::EC2::Subnet
+    Condition: MakesVolume
+    Properties: {VpcId: !Ref Vpc, CidrBlock: 10.84.1.0/24, AvailabilityZone: !Select [1, !GetAZs ""]}
+
+  Routes:
+    Type: AWS::EC2::RouteTable
+    Condition: MakesVolume
+    Properties: {VpcId: !Ref Vpc}
+
+  RoutesA:
+    Type: AWS::EC2::SubnetRouteTableAssociation
+    Condition: MakesVolume
+    Properties: {RouteTableId: !Ref Routes, SubnetId: !Ref SubnetA}
+
+  RoutesB:
+    Type: AWS::EC2::SubnetRouteTableAssociation
+    Condition: MakesVolume
+    Properties: {RouteTableId: !Ref Routes, SubnetId: !Ref SubnetB}
+
+  TableEndpoint:
+    Type: AWS::EC2::VPCEndpoint
+    Condition: MakesVolume
+    Properties:
+      VpcId: !Ref Vpc
+      RouteTableIds: [!Ref Routes]
+      ServiceName: !Sub com.amazonaws.${AWS::Region}.dynamodb
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: "*", Action: "dynamodb:*", Resource: !GetAtt Table.Arn}]
+
+  ToolsGroup:
+    Type: AWS::EC2::SecurityGroup
+    Condition: MakesVolume
+    Properties: {VpcId: !Ref Vpc, GroupDescription: Clients of the Turnledger volume}
+
+  VolumeGroup:
+    Type: AWS::EC2::SecurityGroup
+    Condition: MakesVolume
+    Properties:
+      VpcId: !Ref Vpc
+      GroupDescription: The Turnledger volume
+      SecurityGroupIngress:
+        - {IpProtocol: tcp, FromPort: 2049, ToPort: 2049, SourceSecurityGroupId: !Ref ToolsGroup}
+
+  # ---- Watching it.
+
+  Logs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: 30}
+
+  Alarms:
+    Type: AWS::SNS::Topic
+    Properties:
+      Subscription: !If [SendsEmail, [{Protocol: email, Endpoint: !Ref AlarmEmail}], []]
+
+  ServerErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Five or more requests failed in five minutes. The log has each cause.
+      Namespace: AWS/ApiGateway
+      MetricName: 5xx
+      Dimensions: [{Name: ApiId, Value: !Ref Api}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 5
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+Outputs:
+  ApiUrl:
+    Description: The address of the API, of MCP (under /mcp) and of the web page
+    Value: !GetAtt Api.ApiEndpoint
+  TableName:
+    Value: !Ref Table
+  BucketName:
+    Value: !Ref Bucket
+  LogGroupName:
+    Value: !Ref Logs
+  AlarmTopicArn:
+    Value: !Ref Alarms
+  FileSystemId:
+    Condition: MakesVolume
+    Value: !Ref Volume
+  SubnetId:
+    Condition: MakesVolume
+    Description: Where to start whatever copies files onto the volume
+    Value: !Ref SubnetA
+  SecurityGroupId:
+    Condition: MakesVolume
+    Description: The group that the volume admits
+    Value: !Ref ToolsGroup
