@@ -1,7 +1,8 @@
 """A client that goes through the real handler, and turns to post with it."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
@@ -11,6 +12,14 @@ from turnledger.api.functions import endpoints
 from turnledger.api.gateway import body_of, event_for
 from turnledger.core.roles import Caller
 from turnledger.core.settings import Settings
+from turnledger.search.indexer import drain
+
+_SEARCHES = ("/api/gv/search", "/search")
+
+
+def scratch_settings(settings=None):
+    """Settings whose search cache is in the test's own home."""
+    return replace(settings or Settings(), index_cache=Path.home() / "index-cache")
 
 
 @dataclass
@@ -36,7 +45,7 @@ class Api:
     def over(cls, store, settings=None):
         """A client with an owner's token."""
         log = []
-        api = cls(App(endpoints(), store, settings or Settings(), log.append), log=log)
+        api = cls(App(endpoints(), store, scratch_settings(settings), log.append), log=log)
         return api.acting_as("owner")
 
     @property
@@ -55,6 +64,8 @@ class Api:
         data = (
             body if isinstance(body, bytes) else b"" if body is None else json.dumps(body).encode()
         )
+        if self.store.folder is None and (path in _SEARCHES or b"konui_search" in data):
+            drain(self.store, scratch_settings(), seconds=None)  # As the indexer function would.
         sent = {"host": "ledger.test", **(headers or {})}
         if self.token:
             sent["authorization"] = f"Bearer {self.token}"

@@ -13,8 +13,9 @@ from turnledger.contract.operation import Operation
 FUNCTIONS: dict[str, tuple[str, ...]] = {
     "ingest": ("ingest.operations",),
     "review": ("turns.operations", "costs.operations", "api.service"),
-    "ledger": ("access.operations", "files.audit"),
+    "ledger": ("search.reindex", "access.operations", "files.audit"),
     "tools": ("files.operations",),
+    "search": ("search.operations",),
     "web": ("web.routes",),
     "mcp": ("mcp.endpoint",),
 }

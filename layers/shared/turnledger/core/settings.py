@@ -7,6 +7,8 @@ from typing import Self
 
 from turnledger.core.errors import Invalid
 
+_INDEX_CACHE = Path("/tmp/turnledger-index")
+
 
 @dataclass(frozen=True, slots=True)
 class Settings:
@@ -16,6 +18,9 @@ class Settings:
     """Patterns that the file tools deny, beside their defaults."""
     cors_origins: tuple[str, ...] = ()
     retention_days: int | None = None
+    index_cache: Path = _INDEX_CACHE
+    """Where a function keeps the search shards that it has fetched. Unused with a local store."""
+    index_cache_bytes: int = 300_000_000
 
     @classmethod
     def from_environment(cls, environ: Mapping[str, str]) -> Self:
@@ -31,4 +36,5 @@ class Settings:
             deny=listed("TURNLEDGER_DENY"),
             cors_origins=listed("TURNLEDGER_CORS_ORIGINS"),
             retention_days=int(days) or None,
+            index_cache=Path(environ.get("TURNLEDGER_INDEX_CACHE") or _INDEX_CACHE),
         )

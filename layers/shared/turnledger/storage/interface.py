@@ -6,6 +6,7 @@ locally works deployed.
 """
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from turnledger.core.errors import LedgerError, TooLarge
@@ -89,6 +90,9 @@ class NewerFormat(LedgerError):
 
 
 class Store(Protocol):
+    folder: Path | None
+    """For derived files, which all of the store's users then share. None for a remote store."""
+
     def get(self, key: Key) -> Row | None: ...
 
     def get_many(self, keys: Sequence[Key]) -> list[Row | None]:

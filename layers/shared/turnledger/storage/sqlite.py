@@ -67,6 +67,7 @@ class SqliteStore:
 
     def __init__(self, path: Path) -> None:
         self._file = SqliteFile(path, _SCHEMA)
+        self.folder: Path | None = self._file.path.with_suffix(".derived")
         self._db = self._file.db
         self._unsynced = False
         self._rows_until_sweep = 0

@@ -1,0 +1,93 @@
+"""Making shards from turns, and deciding which to merge."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from zstandard import ZstdError
+
+from turnledger.records.turns import TURNS, Turn, text_list
+from turnledger.search.manifest import Member, Shard
+from turnledger.search.passages import all_passages
+from turnledger.search.shelf import Shelf
+from turnledger.storage.interface import MissingBlob, Store
+from turnledger.storage.overlap import overlapped
+
+MAX_WEIGHT = 8_000_000
+"""Bounds what one deletion has to index again, and what a reader fetches at a time."""
+
+_TURN_WEIGHT, _BLOCK_WEIGHT = 2_000, 16_000
+_MERGED_AT_ONCE = 6
+
+
+def in_shards(turns: Sequence[Turn]) -> Iterator[list[Turn]]:
+    """Turns, newest first, in runs that each fit one shard."""
+    run: list[Turn] = []
+    filled = 0
+    for turn in sorted(turns, key=_position, reverse=True):
+        if run and filled + _weight(turn) > MAX_WEIGHT:
+            yield run
+            run, filled = [], 0
+        run.append(turn)
+        filled += _weight(turn)
+    if run:
+        yield run
+
+
+def build_shards(shelf: Shelf, turns: Sequence[Turn]) -> list[Shard]:
+    return [shard for run in in_shards(turns) if (shard := _build(shelf, run))]
+
+
+def worth_merging(shards: Sequence[Shard]) -> list[Shard]:
+    """Small shards of like weight, once there are enough. Each turn is merged only a few times."""
+    tiers: dict[int, list[Shard]] = {}
+    for shard in sorted(shards, key=lambda shard: shard.newest):
+        if tier := int(math.log(max(MAX_WEIGHT / shard.weight, 1), _MERGED_AT_ONCE)):
+            tiers.setdefault(tier, []).append(shard)
+            if len(tiers[tier]) == _MERGED_AT_ONCE:
+                return tiers[tier]
+    return []
+
+
+def scope_digest(scope: str | None) -> str:
+    return text_list("scope", scope) if scope else ""
+
+
+def _build(shelf: Shelf, turns: Sequence[Turn]) -> Shard | None:
+    from turnledger.search.engine import write_index
+
+    indexed: list[Turn] = []
+
+    def readable() -> Iterator[list[tuple[int, list[str]]]]:
+        texts = overlapped(shelf.store, partial(_passages, shelf.store), turns)
+        for turn, passages in zip(turns, texts, strict=True):
+            if passages:
+                indexed.append(turn)
+                yield passages
+
+    draft = shelf.blank()
+    write_index(draft, readable())
+    members = [
+        Member(_position(turn), turn.log.blob, turn.session_id, scope_digest(turn.scope))
+        for turn in indexed
+    ]
+    return shelf.add(draft, members, sum(map(_weight, indexed))) if indexed else None
+
+
+def _passages(store: Store, turn: Turn) -> list[tuple[int, list[str]]]:
+    try:
+        return list(all_passages(store, turn))
+    except (MissingBlob, ZstdError):
+        # The turn has just changed and is queued again, or its log is lost and must block no other.
+        return []
+
+
+def _position(turn: Turn) -> str:
+    return TURNS.position(turn.key, turn)
+
+
+def _weight(turn: Turn) -> int:
+    """About the stored size of its text. Blocks count too, since some text compresses away."""
+    events, envelope = turn.log.series["events"].offsets, turn.log.series["turn"].offsets
+    stored = events[-1] - events[0] + envelope[-1] - envelope[0]
+    return _TURN_WEIGHT + max(stored, _BLOCK_WEIGHT * (len(events) - 2))

@@ -1,0 +1,143 @@
+"""One shard's tantivy index: a document for each passage, and no stored text.
+
+This is the only module that imports tantivy. Import it only where a shard is written or read.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import tantivy
+from tantivy import FieldType, Occur, Order, Query
+
+from turnledger.search.passages import PASSAGE_BITS
+from turnledger.search.words import MAX_WORD_BYTES, fold, inner_words, is_hash
+
+Phrase = tuple[str, ...]
+"""Words that must follow one another. Most have one word."""
+
+_WRITER_HEAP_BYTES = 128_000_000
+_HITS_PER_FETCH = 1024
+_TURNS_PER_CHECK = 128
+
+_ANALYZER = (
+    tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
+    .filter(tantivy.Filter.remove_long(MAX_WORD_BYTES + 1))
+    .filter(tantivy.Filter.lowercase())
+    .build()
+)
+_SCHEMA = (
+    tantivy.SchemaBuilder()
+    .add_text_field("words", tokenizer_name="words")
+    .add_text_field("inner", tokenizer_name="words", index_option="basic")
+    .add_unsigned_field("turn", indexed=True)
+    # The turn's number and then the passage's, so that one sort gives each turn's first hit.
+    .add_unsigned_field("place", fast=True)
+    .build()
+)
+
+
+def words_in(text: str) -> Phrase:
+    return tuple(_ANALYZER.analyze(fold(text)))
+
+
+def write_index(folder: Path, turns: Iterable[Iterable[tuple[int, list[str]]]]) -> None:
+    """Index the passages of some turns, which are numbered from 0, in an empty folder."""
+    index = tantivy.Index(_SCHEMA, str(folder))
+    index.register_tokenizer("words", _ANALYZER)
+    writer = index.writer(_WRITER_HEAP_BYTES, num_threads=1)
+    try:
+        for number, passages in enumerate(turns):
+            for document in _documents(number, passages):
+                writer.add_document(document)
+        writer.commit()
+    finally:
+        writer.wait_merging_threads()
+
+
+def _documents(turn: int, passages: Iterable[tuple[int, list[str]]]) -> Iterator[tantivy.Document]:
+    """Only a turn's first hit is shown, so whatever the turn repeats is left out."""
+    seen_texts, seen_inner = {""}, set[str]()
+    seen_words: set[bytes] = set()
+    for passage, texts in passages:
+        fresh = [fold(text) for text in dict.fromkeys(texts) if text not in seen_texts]
+        if not fresh:
+            continue
+        seen_texts.update(texts)
+        inner = inner_words(" ".join(fresh), seen_words) - seen_inner
+        seen_inner |= inner
+        document = tantivy.Document()
+        for text in fresh:
+            document.add_text("words", text)
+        document.add_text("inner", " ".join(inner))
+        document.add_unsigned("turn", turn)
+        document.add_unsigned("place", turn << PASSAGE_BITS | passage)
+        yield document
+
+
+def compile_phrase(phrase: Phrase) -> Query:
+    if len(phrase) > 1:
+        return Query.phrase_query(_SCHEMA, "words", list(phrase))
+    (word,) = phrase
+    whole = Query.term_query(_SCHEMA, "words", word, "basic")
+    if is_hash(word):
+        whole = Query.regex_query(_SCHEMA, "words", f"{word}[0-9a-f]*")
+    inner = Query.term_query(_SCHEMA, "inner", word, "basic")
+    return Query.boolean_query([(Occur.Should, whole), (Occur.Should, inner)])
+
+
+class Reader:
+    def __init__(self, folder: Path) -> None:
+        self._searcher = tantivy.Index.open(str(folder)).searcher()
+
+    def rarest_first(self, queries: Sequence[Query]) -> list[Query]:
+        """The queries in the order that is quickest to check; none if one has no hit."""
+        counts = []
+        for query in queries:
+            counts.append(self._searcher.search(query, 1, order_by_field="place").count)  # type: ignore[attr-defined]
+            if not counts[-1]:
+                return []
+        return [queries[at] for at in sorted(range(len(queries)), key=counts.__getitem__)]
+
+    def matches(self, queries: Sequence[Query], among: Sequence[int]) -> Iterator[tuple[int, int]]:
+        """Each of the turns `among` that meets every query, in order, with its best passage.
+
+        That is the first to meet them all, or else the first to meet the first query.
+        """
+        candidates = self._first_hits(queries[0], among)
+        if len(queries) == 1:
+            yield from candidates
+            return
+        while batch := dict(islice(candidates, _TURNS_PER_CHECK)):
+            turns = list(batch)
+            for query in queries[1:]:
+                turns = [turn for turn, _ in self._first_hits(query, turns)]
+            batch.update(self._first_hits(_all_of(*queries), turns))
+            yield from ((turn, batch[turn]) for turn in turns)
+
+    def _first_hits(self, query: Query, among: Sequence[int]) -> Iterator[tuple[int, int]]:
+        last = -1
+        while among:
+            hits = self._searcher.search(
+                _all_of(query, _in_turns(among)),
+                _HITS_PER_FETCH,
+                count=False,
+                order_by_field="place",
+                order=Order.Asc,
+            ).hits
+            for place, _ in hits:
+                if place >> PASSAGE_BITS != last:
+                    last, passage = divmod(place, 1 << PASSAGE_BITS)
+                    yield last, passage
+            among = [turn for turn in among if turn > last] if len(hits) == _HITS_PER_FETCH else []
+
+
+def _all_of(*queries: Query) -> Query:
+    return Query.boolean_query([(Occur.Must, query) for query in queries])
+
+
+def _in_turns(turns: Sequence[int]) -> Query:
+    if turns[-1] - turns[0] >= len(turns):
+        return Query.term_set_query(_SCHEMA, "turn", turns)
+    low, high = turns[0] << PASSAGE_BITS, (turns[-1] + 1) << PASSAGE_BITS
+    return Query.range_query(_SCHEMA, "place", FieldType.Unsigned, low, high, include_upper=False)

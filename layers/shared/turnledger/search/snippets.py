@@ -1,0 +1,57 @@
+"""The text around a hit."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import islice
+
+from turnledger.search.words import fold, without_colours
+
+_BEFORE, _LENGTH = 60, 200
+_HITS_COMPARED = 200
+
+
+class Snipper:
+    """Finds a query's phrases again in the passage that the index pointed at."""
+
+    def __init__(self, phrases: Sequence[Sequence[str]]) -> None:
+        # Literal words between runs of other characters: such a pattern has one way to match.
+        longest_first = sorted(phrases, key=lambda words: -len("".join(words)))
+        self._patterns = [
+            re.compile(r"[\W_]++".join(map(re.escape, words))) for words in longest_first
+        ]
+
+    def snippet(self, texts: Sequence[str]) -> str | None:
+        """One line of text around the best hit, or None if there is no hit."""
+        text = without_colours("\n".join(texts))
+        folded = fold(text).lower()
+        at = self._best_hit(folded)
+        if at is None:
+            return None
+        if not text.isascii():
+            at = _unfolded_offset(text, folded, at)
+        start = max(text.rfind("\n", 0, at) + 1, at - _BEFORE)
+        return " ".join(text[start : start + _LENGTH].split())
+
+    def _best_hit(self, folded: str) -> int | None:
+        """The first hit that is whole words; failing that, the first inside a word."""
+        inside = None
+        for pattern in self._patterns:
+            for match in islice(pattern.finditer(folded), _HITS_COMPARED):
+                start, end = match.span()
+                if not (folded[start - 1 : start].isalnum() or folded[end : end + 1].isalnum()):
+                    return start
+                inside = start if inside is None else inside
+        return inside
+
+
+def _unfolded_offset(text: str, folded: str, at: int) -> int:
+    """Folding changes the lengths of lines, but not their number."""
+    rest = text.split("\n", folded.count("\n", 0, at))[-1]
+    line, column = rest.partition("\n")[0], at - folded.rfind("\n", 0, at) - 1
+    start = 0
+    while (width := len(fold(line[start : start + _LENGTH]))) <= column and start < len(line):
+        start, column = start + _LENGTH, column - width
+    near = line[start : start + _LENGTH]
+    fitting = bisect_right(range(1, len(near)), column, key=lambda end: len(fold(near[:end])))
+    return len(text) - len(rest) + start + fitting

@@ -1,0 +1,97 @@
+"""What counts as a word. Turns and queries go through the same rules.
+
+The patterns here are fixed and cannot backtrack, and `re` is quicker than re2 at many short hits.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+MAX_WORD_BYTES = 256
+
+_COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # Unlike with `+`, `re` skips ahead quickly.
+_ACCENTS = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
+# These letters carry a stroke, or lack a dot, that Unicode does not count as an accent.
+_STROKED = str.maketrans("øØłŁđĐı", "oOlLdDi")
+_UNSPACED_SCRIPTS = (
+    "CJK",
+    "HANGUL",
+    "HIRAGANA",
+    "IDEOGRAPHIC",
+    "KATAKANA",
+    "KHMER",
+    "LAO",
+    "MYANMAR",
+    "THAI",
+)
+
+_ONLY_ALPHANUMERIC = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
+_AFTER_ESCAPE = re.compile(rb"\\[nrt]([A-Za-z0-9]+)")
+_PIECE = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_LONGEST_RUN = 4
+_LETTERS = re.compile("[A-Za-z]{4,}")
+_HASH = re.compile("[0-9a-f]{7,}")
+
+
+def fold(text: str) -> str:
+    """Text without accents or colour codes, and with each CJK character as a word of its own.
+
+    ASCII letters keep their case, which shows where an identifier's parts begin.
+    """
+    text = without_colours(text)
+    return text if text.isascii() else _NOT_ASCII.sub(_fold_run, text)
+
+
+def without_colours(text: str) -> str:
+    return _COLOUR.sub(" ", text) if "\x1b" in text else text
+
+
+def is_hash(word: str) -> bool:
+    return bool(_HASH.fullmatch(word)) and not word.isalpha() and not word.isdigit()
+
+
+def inner_words(folded: str, seen: set[bytes]) -> set[str]:
+    """The words that hide inside longer ones. Words in `seen` are skipped, and it is added to."""
+    data = folded.encode()
+    words = set(data.translate(_ONLY_ALPHANUMERIC).split()) - seen
+    seen |= words
+    # In JSON that a tool printed, a line's first word is joined to the n of `\n`.
+    inner = {word.decode() for word in _AFTER_ESCAPE.findall(data)}
+    for word in words:
+        if not (word.isdigit() or (word.isalpha() and word[1:].islower())):
+            inner.update(_parts(word.decode()))
+    return inner
+
+
+@lru_cache(maxsize=20_000)
+def _parts(word: str) -> tuple[str, ...]:
+    """`getUserName` has get, user, name, getuser and username."""
+    if len(word) > MAX_WORD_BYTES:
+        return ()
+    pieces = _PIECE.findall(word)
+    if is_hash(word) or (len(pieces) > _LONGEST_RUN and len(word) < 3 * len(pieces)):
+        # A random id has countless pieces that nobody would look for.
+        runs = {*_LETTERS.findall(word), *(piece for piece in pieces if len(piece) > 3)}
+    else:
+        runs = {
+            "".join(pieces[start : start + length])
+            for start in range(len(pieces))
+            for length in range(1, _LONGEST_RUN + 1)
+        }
+    return tuple(run.lower() for run in runs if 1 < len(run) < len(word))
+
+
+def _fold_run(match: re.Match[str]) -> str:
+    return "".join(map(_fold_character, unicodedata.normalize("NFC", match[0])))
+
+
+@lru_cache(maxsize=20_000)
+def _fold_character(character: str) -> str:
+    if unicodedata.category(character)[0] not in "LMN":
+        return " "
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", character)).translate(_STROKED)
+    if bare.isascii():
+        return bare
+    bare = unicodedata.normalize("NFC", bare.casefold())
+    return f" {bare} " if unicodedata.name(bare[0], "").startswith(_UNSPACED_SCRIPTS) else bare
