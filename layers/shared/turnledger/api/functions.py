@@ -11,9 +11,19 @@ from turnledger.api.endpoints import Endpoint, endpoint_for
 from turnledger.contract.operation import Operation
 
 FUNCTIONS: dict[str, tuple[str, ...]] = {
-    "ingest": ("ingest.operations",),
+    "ingest": (
+        "ingest.operations",
+        "flows.turn_context",
+    ),
     "review": ("turns.operations", "costs.operations", "api.service"),
-    "ledger": ("search.reindex", "access.operations", "files.audit"),
+    "ledger": (
+        "flows.operations",
+        "decisions.operations",
+        "kontasks.operations",
+        "search.reindex",
+        "access.operations",
+        "files.audit",
+    ),
     "tools": ("files.operations",),
     "search": ("search.operations",),
     "web": ("web.routes",),

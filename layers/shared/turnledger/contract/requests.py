@@ -2,7 +2,15 @@
 
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WithJsonSchema,
+)
 from pydantic.alias_generators import to_camel
 
 from turnledger.core import times
@@ -11,9 +19,17 @@ from turnledger.core.errors import Invalid
 from turnledger.core.ids import ID_PATTERN
 from turnledger.storage.listing import Window
 
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is blank; give a few words")
+    return text
+
+
 Id = Annotated[str, Field(pattern=ID_PATTERN)]
 Time = Annotated[str, BeforeValidator(times.normalise), WithJsonSchema({"type": "string"})]
 Label = Annotated[str, Field(min_length=1, max_length=200)]
+Title = Annotated[str, AfterValidator(_not_blank)]
 Index = Annotated[int, Field(ge=0, le=10**9)]
 Limit = Annotated[int, Field(ge=1, le=200)]
 MaxBytes = Annotated[int, Field(ge=MIN_BYTES, le=MAX_BYTES)]

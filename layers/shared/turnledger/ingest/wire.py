@@ -14,7 +14,7 @@ from turnledger.records.turns import Outcome
 
 MAX_EVENTS = 100_000
 
-_CONTEXT_OPEN, _CONTEXT_CLOSE = "<turn-context>", "</turn-context>"
+CONTEXT_OPEN, CONTEXT_CLOSE = "<turn-context>", "</turn-context>"
 _SERVER_SAYS = ("postedBy", "postedAt")
 _CALL_NAMES = {"id": "toolUseId"}
 _RESULT_MEMBERS = ("output", "isError", "durationMs")
@@ -174,8 +174,8 @@ def _envelope(turn: WireTurn) -> Json:
 def _unwrapped(prompt: Json) -> Json:
     """Set a leading `<turn-context>` wrapper apart from the user's own words."""
     text = prompt["content"].lstrip()
-    context, closed, words = text.partition(_CONTEXT_CLOSE)
-    if closed and text.startswith(_CONTEXT_OPEN):
+    context, closed, words = text.partition(CONTEXT_CLOSE)
+    if closed and text.startswith(CONTEXT_OPEN):
         return prompt | {"content": words.lstrip(), "turnContext": context + closed}
     return prompt
 

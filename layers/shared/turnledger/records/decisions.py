@@ -5,7 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from turnledger.core.errors import NotFound
 from turnledger.core.jsontext import Json
+from turnledger.records.news import NOTICES, Notice
 from turnledger.records.places import Place
 from turnledger.records.totals import Totals
 from turnledger.storage.tables import Table
@@ -46,6 +48,22 @@ class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.history[-1].status if self.history else "pending"
 
     @property
+    def approved(self) -> bool:
+        """It stays so once it is documented."""
+        return any(review.status == "approved" for review in self.history)
+
+    @property
+    def verdict(self) -> Review | None:
+        """The latest review that its author should hear of."""
+        telling = (
+            review
+            for review in reversed(self.history)
+            if review.status in ("approved", "rejected")
+            or (review.status == "reviewed" and review.note)
+        )
+        return next(telling, None)
+
+    @property
     def needs_attention(self) -> bool:
         return self.status == "pending" and self.category != "action" and not self.superseded_by
 
@@ -55,6 +73,7 @@ class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):
             f"decisions.{self.category}": 1,
             "pending": int(self.status == "pending"),
             "needsAttention": int(self.needs_attention),
+            "verdicts": 1 if self.verdict else None,
         }
         return Totals.of(figures, {})
 
@@ -76,10 +95,20 @@ DECISIONS = Table(
 )
 
 
+def known_decision(decision: Decision | None, id: str) -> Decision:
+    if decision is None:
+        raise NotFound(f"There is no decision {id}; list the decisions to find its id.")
+    return decision
+
+
 def save_decision(tx: Transaction, id: str, decision: Decision | None) -> None:
-    """Store or delete a decision, keeping its session's and flow's totals right."""
+    """Store or delete a decision, keeping its notice and its session's and flow's totals right."""
     if old := tx.get(DECISIONS, id):
         old.place.book(tx, old.share(), -1, old.created_at)
     if decision:
         decision.place.book(tx, decision.share(), 1, decision.created_at)
     tx.put(DECISIONS, id, decision)
+    if decision and (verdict := decision.verdict):
+        tx.put(NOTICES, id, Notice(decision.place, verdict.at))
+    elif old and old.verdict:
+        tx.put(NOTICES, id, None)

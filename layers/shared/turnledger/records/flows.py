@@ -8,12 +8,12 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from turnledger.core.errors import Conflict
+from turnledger.core.errors import Conflict, NotFound
 from turnledger.core.jsontext import Json
-from turnledger.records.totals import Sign, Totals
+from turnledger.records.totals import Sign, Tally, Totals
 from turnledger.storage.interface import Store
 from turnledger.storage.listing import Source, all_records
-from turnledger.storage.tables import Table
+from turnledger.storage.tables import Table, ids_by_table
 from turnledger.storage.transactions import Transaction
 
 FlowStatus = Literal["active", "paused", "completed", "abandoned"]
@@ -72,6 +72,18 @@ def _session_lists(session: Session) -> list[str]:
 SESSIONS = Table("session", Session, _session_lists, order=lambda session: session.created_at)
 
 
+def live_flow(flow: Flow | None, id: str) -> Flow:
+    if flow is None or flow.deleted:
+        raise NotFound(f"There is no flow {id}; list the flows to find its id, or create it.")
+    return flow
+
+
+def live_session(session: Session | None, id: str) -> Session:
+    if session is None or session.deleted:
+        raise NotFound(f"There is no session {id}; list the sessions to find its id.")
+    return session
+
+
 def ensure_session(tx: Transaction, id: str, *, at: str, by: str) -> Session:
     """The session, made if it is unknown."""
     session = tx.get(SESSIONS, id) or Session(id=id, created_at=at, created_by=by)
@@ -92,9 +104,12 @@ def ensure_flow(tx: Transaction, id: str, *, at: str, by: str) -> Flow:
 
 def bind(tx: Transaction, session: Session, flow_id: str | None) -> None:
     """Put a session, with its totals, in a flow that exists, or in none."""
+    if flow_id == session.flow_id:
+        return
     share = Totals.of({}, {"sessions": [session.id]})
     share.add(session.totals)
     _add_to_flow(tx, session.flow_id, share, -1)
+    _relist_without(tx, session)
     _add_to_flow(tx, flow_id, share, 1)
     session.flow_id = flow_id
     tx.put(SESSIONS, session.id, session)
@@ -121,6 +136,23 @@ def flow_sources(store: Store, flow_id: str) -> list[Source]:
     """The lists that together hold a flow's turns, decisions and kontasks."""
     sessions = sessions_of(store, flow_id)
     return [Source(f"flow:{flow_id}"), *(session.source() for session in sessions if session.span)]
+
+
+def _relist_without(tx: Transaction, leaving: Session) -> None:
+    """Rebuild the old flow's lists that may name what the session held without listing it.
+
+    The other sessions are read outside the transaction, but none changes without its flow's row.
+    """
+    doubtful = [name for name, tally in leaving.totals.lists.items() if tally.unlisted]
+    if not doubtful or not leaving.flow_id or not (flow := tx.get(FLOWS, leaving.flow_id)):
+        return
+    others = [other for other in sessions_of(tx.store, flow.id) if other.id != leaving.id]
+    own_kontasks = ids_by_table(tx.store, [f"flow:{flow.id}"]).get("kontask", [])
+    for name in doubtful:
+        flow.totals.lists[name] = tally = Tally.of(own_kontasks if name == "kontasks" else ())
+        for other in others:
+            tally.add(other.totals.tally(name), 1)
+    tx.put(FLOWS, flow.id, flow)
 
 
 def _add_to_flow(tx: Transaction, id: str | None, share: Totals, sign: Sign) -> None:

@@ -1,14 +1,16 @@
 """Where a decision or a kontask belongs, even when its turn has yet to arrive."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from msgspec import Struct
 
 from turnledger.core.errors import Conflict
-from turnledger.records.flows import SESSIONS, bind, book, ensure_flow, ensure_session
+from turnledger.records.flows import SESSIONS, bind, book, ensure_flow, ensure_session, flow_sources
 from turnledger.records.totals import Sign, Totals
 from turnledger.records.turns import NAMES, TURNS
 from turnledger.storage.interface import Store
+from turnledger.storage.listing import Source
 from turnledger.storage.transactions import Transaction
 
 
@@ -48,6 +50,35 @@ def locate(tx: Transaction, asked: Place, *, at: str, by: str) -> Place:
     if asked.flow_id and not session.flow_id:
         bind(tx, session, ensure_flow(tx, asked.flow_id, at=at, by=by).id)
     return Place(asked.turn_id, session_id)
+
+
+@dataclass(frozen=True, slots=True)
+class Area:
+    """The places that pass a list's filters by turn, session and flow."""
+
+    filters: list[list[Source]]
+    """For each filter, narrowest first, the lists that together hold what passes it."""
+    names: list[set[str]]
+
+    @classmethod
+    def of(cls, store: Store, asked: Place) -> "Area":
+        filters = []
+        if asked.turn_id:
+            known = NAMES.get(store, asked.turn_id)
+            filters.append(
+                [Source(f"turn:{n}") for n in (known.names if known else [asked.turn_id])]
+            )
+        if asked.session_id:
+            filters.append([Source(f"session:{asked.session_id}")])
+        if asked.flow_id:
+            filters.append(flow_sources(store, asked.flow_id))
+        return cls(filters, [{source.name for source in sources} for sources in filters])
+
+    def sources(self, otherwise: str) -> list[Source]:
+        return self.filters[0] if self.filters else [Source(otherwise)]
+
+    def __contains__(self, place: Place) -> bool:
+        return not any(names.isdisjoint(place.lists()) for names in self.names)
 
 
 def flow_ids(store: Store, places: Sequence[Place]) -> list[str | None]:

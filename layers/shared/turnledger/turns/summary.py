@@ -200,11 +200,11 @@ def _shrink(summary: Json, room: int) -> None:
     def excess() -> int:
         return budget.size(summary) - room
 
-    _shrink_lists(summary, ["keyMilestones"], excess(), least=0)
+    shrink_lists(summary, ["keyMilestones"], excess(), least=0)
     _shrink_text(summary, "answer", excess())
-    _shrink_lists(summary, [name for name in _LISTS.values() if name in summary], excess())
+    shrink_lists(summary, [name for name in _LISTS.values() if name in summary], excess())
     _shrink_text(summary, "prompt", excess())
-    _shrink_lists(summary, [name for name in _LISTS.values() if name in summary], excess(), least=0)
+    shrink_lists(summary, [name for name in _LISTS.values() if name in summary], excess(), least=0)
 
 
 def _shrink_text(summary: Json, name: str, excess: int) -> None:
@@ -213,7 +213,7 @@ def _shrink_text(summary: Json, name: str, excess: int) -> None:
         summary.setdefault("clipped", {}).setdefault(f"/{name}", len(text))
 
 
-def _shrink_lists(
+def shrink_lists(
     summary: Json, names: list[str], excess: int, least: int = _LEAST_LISTS_BYTES
 ) -> None:
     """Drop entries from the ends of the longest lists, and count them in `omitted`."""

@@ -1,0 +1,1 @@
+"""Flows and sessions: what turns add up to."""

@@ -1,0 +1,10 @@
+"""What agents are told about the ledger: at each turn, and in CLAUDE.md or AGENTS.md."""
+
+GUIDANCE = """\
+When you choose between real alternatives, or put work off, call konui_create_decision with the
+turn context's ids, category (design or deferred), type (such as design:storage), title,
+chosen {value, label}, alternatives and rationale. To change a decision, pass its id as supersedes.
+Commits, test runs and deploys are recorded for you."""
+
+SNIPPET = f"## Recording decisions\n\n{GUIDANCE}\n"
+"""For CLAUDE.md or AGENTS.md."""

@@ -1,0 +1,1 @@
+"""Kontasks: cards that put a question or a report before a person."""

@@ -1,0 +1,76 @@
+"""A kontask as it is sent: in brief in a list, and whole alone."""
+
+from collections.abc import Sequence
+from typing import Any, NotRequired, cast
+
+from typing_extensions import TypedDict
+
+from turnledger.contract.replies import Cuttable
+from turnledger.core.jsontext import Json
+from turnledger.records.kontasks import Kontask
+from turnledger.records.places import flow_ids
+from turnledger.storage.interface import Store
+
+
+class Answer(TypedDict):
+    label: str
+    value: Any
+    note: str | None
+    answeredBy: str
+    answeredAt: str
+    decisionId: str
+
+
+class _Known(Cuttable):
+    id: str
+    title: str
+    status: str
+    requestId: str | None
+    sessionId: str | None
+    flowId: str | None
+    createdAt: str
+    postedBy: str
+    postedAt: str
+    answer: Answer | None
+
+
+class KontaskLine(_Known):
+    choices: list[str]
+
+
+class KontaskView(_Known):
+    """With every other member that was posted."""
+
+    description: NotRequired[Any]
+    context: NotRequired[Json]
+
+
+def kontask_view(store: Store, kontask: Kontask, document: Json) -> KontaskView:
+    known = _known(kontask, flow_ids(store, [kontask.place])[0])
+    as_posted = {"title": document["title"]}
+    if document.get("status") not in (None, "", "pending"):
+        as_posted["status"] = document["status"]
+    return cast(KontaskView, known | document | known | as_posted)
+
+
+def kontask_lines(store: Store, kontasks: Sequence[Kontask]) -> list[KontaskLine]:
+    flows = flow_ids(store, [kontask.place for kontask in kontasks])
+    return [
+        cast(KontaskLine, _known(kontask, flow_id) | {"choices": kontask.card.choices})
+        for kontask, flow_id in zip(kontasks, flows, strict=True)
+    ]
+
+
+def _known(kontask: Kontask, flow_id: str | None) -> Json:
+    return {
+        "id": kontask.id,
+        "title": kontask.card.title,
+        "status": kontask.card.status,
+        "requestId": kontask.place.turn_id,
+        "sessionId": kontask.place.session_id,
+        "flowId": flow_id,
+        "createdAt": kontask.created_at,
+        "postedBy": kontask.posted_by,
+        "postedAt": kontask.posted_at,
+        "answer": kontask.answer,
+    }
