@@ -1,0 +1,99 @@
+"""Fixtures that give a test an empty store of each kind. moto stands in for AWS, in process."""
+
+import copy
+import functools
+import threading
+from contextlib import ExitStack, closing
+
+import pytest
+
+from turnledger.storage.sqlite import SqliteStore
+
+TABLE = "turnledger-test"
+BUCKET = "turnledger-test"
+
+
+@pytest.fixture(params=["sqlite", "aws"])
+def store_kind(request):
+    """Override this fixture, or parametrise it, to run tests on one kind only."""
+    return request.param
+
+
+@pytest.fixture
+def open_store(store_kind, request):
+    """Call it for another handle on the data of `store`; give each thread its own."""
+    return request.getfixturevalue(f"open_{store_kind}")
+
+
+@pytest.fixture
+def store(open_store):
+    return open_store()
+
+
+@pytest.fixture
+def store_path(tmp_path_factory):
+    return tmp_path_factory.mktemp("store") / "ledger.db"
+
+
+@pytest.fixture
+def open_sqlite(store_path):
+    with ExitStack() as handles:
+        yield lambda: handles.enter_context(closing(SqliteStore(store_path)))
+
+
+@pytest.fixture
+def open_aws(scratch_home, monkeypatch):
+    """While this is active, `AwsStore(TABLE, BUCKET)` reaches the same data."""
+    from moto import mock_aws
+    from moto.dynamodb.models.table import Table
+    from moto.dynamodb.responses import DynamoHandler
+
+    for suffix in ("", "_DYNAMODB", "_S3"):
+        monkeypatch.delenv(f"AWS_ENDPOINT_URL{suffix}", raising=False)
+    monkeypatch.setattr(DynamoHandler, "call_action", _one_at_a_time(DynamoHandler.call_action))
+    monkeypatch.setattr(Table, "__deepcopy__", _snapshot, raising=False)
+    with mock_aws():
+        original = _aws_store()
+        original.dynamodb.create_table(
+            TableName=TABLE,
+            KeySchema=[
+                {"AttributeName": "pk", "KeyType": "HASH"},
+                {"AttributeName": "sk", "KeyType": "RANGE"},
+            ],
+            AttributeDefinitions=[
+                {"AttributeName": name, "AttributeType": "S"} for name in ("pk", "sk")
+            ],
+            BillingMode="PAY_PER_REQUEST",
+        )
+        original.s3.create_bucket(Bucket=BUCKET)
+        yield lambda: copy.copy(original)
+
+
+@functools.cache
+def _aws_store():
+    """Clients are slow to make and safe to share, so every handle is a copy of this one."""
+    from turnledger.storage.aws import AwsStore
+
+    return AwsStore(TABLE, BUCKET)
+
+
+def _one_at_a_time(dispatch):
+    """moto's conditions and transactions are not atomic under threads."""
+    lock = threading.Lock()
+
+    def locked(handler):
+        with lock:
+            return dispatch(handler)
+
+    return locked
+
+
+def _snapshot(table, memo):
+    """To undo a transaction, moto deep-copies the whole table once for each row in it.
+
+    Puts and deletes replace items and never change them, so the items can be shared.
+    """
+    snapshot = copy.copy(table)
+    snapshot.items = copy.copy(table.items)
+    snapshot.items.update({partition: dict(rows) for partition, rows in table.items.items()})
+    return snapshot
