@@ -14,6 +14,8 @@ from turnledger.core.errors import LedgerError
 # Each command's place, as module:name under turnledger.cli, in the order that --help lists them.
 COMMANDS = {
     "serve": "serve:serve",
+    "files": "files:files",
+    "audit": "files:audit",
     "token": "tokens:token",
     "login": "login:login",
     "logout": "login:logout",

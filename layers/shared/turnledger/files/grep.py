@@ -4,7 +4,6 @@ Only redacted text decides what matches. Otherwise a caller could spell out a se
 a time, from whether its line is reported.
 """
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Literal
@@ -16,8 +15,8 @@ from turnledger.contract.requests import Request
 from turnledger.core.errors import Invalid
 from turnledger.core.patterns import compile_by_line
 from turnledger.core.redaction import redact_utf8
-from turnledger.core.secrets.patterns import MARKER
 from turnledger.files import globs, paths
+from turnledger.files.clues import clue_for
 from turnledger.files.findings import MAX_RESULTS, Coverage
 from turnledger.files.guard import Guard
 from turnledger.files.walk import Folder, Walk, starting_points
@@ -26,9 +25,6 @@ MAX_LINE_CHARACTERS = 500
 _CHARACTERS_BEFORE_MATCH = 100
 # re2's worst case is the size of the program times that of the file, and cannot be interrupted.
 _MAX_PROGRAM_SIZE = 10_000
-_PLAIN_START = re.compile(r"(?:\^|\\b)?((?:(?:[\w :;,'\"<>=/@#%&!~-]|\\[.()])(?![*+?{]))*)")
-# Flags and quoting match nothing themselves, so a `*` after them applies to what came before.
-_EMPTY_PIECE = re.compile(r"\(\?[\w-]*\)|\\Q")
 
 
 class GrepRequest(Request):
@@ -81,7 +77,7 @@ class _Search:
         self._pattern = compile_by_line(pattern, ignore_case=ignore_case)
         if self._pattern.programsize > _MAX_PROGRAM_SIZE:
             raise Invalid("pattern is too complex; use smaller repeat counts.")
-        clue = _clue(pattern)
+        clue = clue_for(pattern)
         self._clue = compile_by_line(clue, ignore_case=ignore_case) if clue else None
 
     def in_file(self, folder: Folder, name: str) -> list[Match]:
@@ -102,19 +98,6 @@ class _Search:
             number += data.count(b"\n", end, start) + 1
             end = data.find(b"\n", start) + 1 or len(data)
             yield _match(file, number, data[start:end].removesuffix(b"\n"), found.start() - start)
-
-
-def _clue(pattern: str) -> str | None:
-    """A pattern of plain words, one of which any matching file holds even before redaction.
-
-    Most files lack them, and so need not be redacted. A word that the marker holds is no clue.
-    """
-    if _EMPTY_PIECE.search(pattern) or ("|" in pattern and not set(pattern).isdisjoint("([\\")):
-        return None
-    starts = (_PLAIN_START.match(branch) for branch in pattern.split("|"))
-    words = [start[1] if start else "" for start in starts]
-    marker = MARKER.decode().casefold()
-    return None if any(word.casefold() in marker for word in words) else "|".join(words)
 
 
 def _match(file: str, number: int, line: bytes, position: int) -> Match:

@@ -95,9 +95,9 @@ def _operation(tool: str, run: Callable[[Context, Any], T], reply: type[T]) -> O
     )
 
 
-_TOOLS: tuple[Operation[Any], ...] = (
-    _operation("read", read_file, ReadReply),
-    _operation("glob", glob_files, GlobReply),
-    _operation("grep", grep_files, GrepReply),
-)
-OPERATIONS = (*_TOOLS, *(replace(tool, path=f"/api{tool.path}") for tool in _TOOLS))
+TOOLS: dict[str, Operation[Any]] = {
+    "read": _operation("read", read_file, ReadReply),
+    "glob": _operation("glob", glob_files, GlobReply),
+    "grep": _operation("grep", grep_files, GrepReply),
+}
+OPERATIONS = (*TOOLS.values(), *(replace(tool, path=f"/api{tool.path}") for tool in TOOLS.values()))

@@ -8,14 +8,15 @@ and grows once it finds that its tasks spend most of their time waiting.
 import heapq
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from turnledger.files.paths import Segments
 
 MAX_THREADS = 32
-# More than one, because a busy machine also makes a task wait now and then.
-_WAITING_TASKS_IN_A_ROW = 3
+# A busy machine also makes a task wait now and then, so it takes several of the latest few.
+_RECENT_TASKS, _WAITING_TASKS = 16, 3
 
 
 class Task(NamedTuple):
@@ -51,13 +52,12 @@ class Pool:
         return in_time
 
     def _lead(self) -> None:
-        waiting_tasks = 0
-        while waiting_tasks < _WAITING_TASKS_IN_A_ROW:
+        waited = deque[bool](maxlen=_RECENT_TASKS)
+        while waited.count(True) < _WAITING_TASKS:
             clock, processor = time.perf_counter(), time.thread_time()
             if not self._run_next():
                 return
-            waited = time.perf_counter() - clock > 2 * (time.thread_time() - processor)
-            waiting_tasks = waiting_tasks + 1 if waited else 0
+            waited.append(time.perf_counter() - clock > 2 * (time.thread_time() - processor))
         for _ in range(MAX_THREADS - 1):
             _start(self._work)
         self._work()

@@ -1,0 +1,164 @@
+"""`turnledger files` and `turnledger audit`: the file tools as a card sees them, and their log."""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from turnledger.cli import home, options, output
+from turnledger.cli.connection import connect
+from turnledger.client import Client
+from turnledger.client.base import route, wire_names
+from turnledger.core.errors import Forbidden, Invalid
+from turnledger.core.jsontext import Json
+
+_SESSION = "kontask:cli"
+_TOKEN_SECONDS = 60
+
+
+def _tool_options(command: Callable[..., None]) -> Callable[..., None]:
+    workspace = click.option(
+        "--workspace",
+        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        help="With no service, the folder that /konnectvol/ stands for. By default, this one.",
+    )
+    return workspace(options.as_json(command))
+
+
+_gitignore = click.option(
+    "--gitignore/--no-gitignore", default=None, help="Whether to skip what .gitignore ignores."
+)
+
+
+@click.group()
+def files() -> None:
+    """Read, list and search the workspace, as a card would."""
+
+
+@files.command()
+@click.argument("path")
+@options.offset
+@click.option("--limit", "-n", type=int, help="How many lines, up to 2000.")
+@_tool_options
+def read(workspace: Path | None, as_json: bool, **arguments: object) -> None:
+    """Print a text file."""
+    reply = _call("read", arguments, workspace)
+    if as_json:
+        output.print_json(reply)
+        return
+    if reply["content"]:
+        output.block(reply["content"])
+    _note_gaps(reply)
+
+
+@files.command()
+@click.argument("pattern")
+@click.argument("path", required=False)
+@_gitignore
+@_tool_options
+def glob(workspace: Path | None, as_json: bool, **arguments: object) -> None:
+    """List the files that match a pattern such as '**/*.ts'."""
+    reply = _call("glob", arguments, workspace)
+    if as_json:
+        output.print_json(reply)
+        return
+    for file in reply["files"]:
+        output.line(file)
+    _note_gaps(reply)
+
+
+@files.command()
+@click.argument("pattern")
+@click.argument("path", required=False)
+@click.option("--glob", "-g", help="Only in files that match this, such as '*.py'.")
+@click.option("--ignore-case", "-i", is_flag=True)
+@click.option("--max-results", "-n", type=int, help="How many lines, up to 100.")
+@_gitignore
+@_tool_options
+def grep(workspace: Path | None, as_json: bool, **arguments: object) -> None:
+    """Print the lines that match a regular expression."""
+    reply = _call("grep", arguments, workspace)
+    if as_json:
+        output.print_json(reply)
+        return
+    for match in reply["matches"]:
+        output.line((match["file"], "id"), (f":{match['line']}:", "dim"), match["content"])
+    _note_gaps(reply)
+
+
+@click.command()
+@options.session
+@click.option("--kontask", "kontask_id", metavar="ID", help="Only for this kontask.")
+@options.since
+@options.until
+@options.limit
+@options.cursor
+@options.as_json
+def audit(as_json: bool, **query: object) -> None:
+    """List calls to the file tools, newest first."""
+    with connect() as client:
+        page = client.get("/api/gv/audit", **query)
+    if as_json:
+        output.print_json(page)
+    elif not page["entries"]:
+        output.note("There are no such calls.")
+    else:
+        headings = ("time", "status", "session", "kontask", "call")
+        output.table(headings, map(_audit_row, page["entries"]))
+        options.note_more(page)
+
+
+def _audit_row(entry: Json) -> list[output.Part]:
+    return [
+        output.when(entry["at"]),
+        (str(entry["status"]), "good" if entry["status"] == 200 else "bad"),
+        entry["sessionId"] or "",
+        entry["kontaskId"] or "",
+        " ".join(filter(None, (entry["tool"], entry["pattern"], entry["path"]))),
+    ]
+
+
+def _note_gaps(reply: Json) -> None:
+    if reply["truncated"]:
+        output.note((reply["reason"], "warn"))
+    elif reply.get("count") == 0:
+        output.note("Nothing matches.")
+    if skipped := reply.get("skipped"):
+        output.note("Skipped: " + ", ".join(f"{n:,} {why}" for why, n in sorted(skipped.items())))
+
+
+def _call(tool: str, arguments: Mapping[str, object], workspace: Path | None) -> Any:
+    service = home.service()
+    if service is None:
+        return _call_here(tool, wire_names(arguments), workspace)
+    if workspace:
+        raise Invalid(f"{service.url} has its own workspace; leave out --workspace.")
+    with Client(service.url, _session_token() or service.token or "") as client:
+        return client.request("POST", f"/tools/{tool}", wire_names(arguments))
+
+
+def _session_token() -> str | None:
+    """None if the configured token may not mint one, as when it is a session token itself."""
+    with connect() as client:
+        path = route("/api/gv/sessions/{}/tokens", _SESSION)
+        try:
+            return str(client.request("POST", path, {"ttlSeconds": _TOKEN_SECONDS})["token"])
+        except Forbidden:
+            return None
+
+
+def _call_here(tool: str, arguments: Json, workspace: Path | None) -> Any:
+    from turnledger.contract.operation import Context
+    from turnledger.core.roles import Caller
+    from turnledger.core.settings import Settings
+    from turnledger.files.operations import TOOLS
+
+    settings = Settings.from_environment(os.environ)
+    settings = replace(settings, workspace=workspace or settings.workspace or Path.cwd())
+    caller = Caller("session", session_id=_SESSION, prefixes=("/konnectvol/",))
+    with closing(home.open_store()) as store:
+        return TOOLS[tool].call(Context(store, caller, settings), **arguments)
