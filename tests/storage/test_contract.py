@@ -15,6 +15,7 @@ from turnledger.core.errors import TooLarge
 from turnledger.storage.interface import (
     ABSENT,
     MAX_ROW_BYTES,
+    UPLOAD_PREFIX,
     Check,
     Contended,
     Delete,
@@ -219,12 +220,13 @@ def test_no_window_is_overfull_and_no_call_is_refused_while_there_is_room(store)
     check()
 
 
-def test_blob_ranges_match_slices(store):
+@pytest.mark.parametrize("key", ["turns/é x", UPLOAD_PREFIX + "é x"])
+def test_blob_ranges_match_slices(store, key):
     data = random.Random(1).randbytes(200_000)
-    store.put_blob("turns/é x", data)
+    store.put_blob(key, data)
     for start in (0, 1, 65_535, 65_536, 199_999, 200_000, 900_000):
         for length in (None, 0, 1, 2, 65_536, 900_000):
-            assert store.get_blob("turns/é x", start, length) == data[start:][:length]
+            assert store.get_blob(key, start, length) == data[start:][:length]
 
 
 def test_blob_is_replaced_whole_and_leaves_its_neighbours(store):
@@ -235,13 +237,15 @@ def test_blob_is_replaced_whole_and_leaves_its_neighbours(store):
 
 
 @pytest.mark.parametrize("span", [(), (5, 10), (0, 0)])
-def test_deleted_blob_is_missing(store, span):
-    store.put_blob("a", b"data")
-    store.delete_blob("a")
-    store.delete_blob("a")
+@pytest.mark.parametrize("key", ["a", UPLOAD_PREFIX + "a"])
+def test_deleted_blob_is_missing(store, key, span):
+    store.put_blob(key, b"data")
+    assert [blob[:2] for blob in store.list_blobs("")] == [(key, 4)]
+    store.delete_blob(key)
+    store.delete_blob(key)
     store.scrub()
     with pytest.raises(MissingBlob):
-        store.get_blob("a", *span)
+        store.get_blob(key, *span)
 
 
 def test_blobs_are_listed_by_literal_prefix(store):

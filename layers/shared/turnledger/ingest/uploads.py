@@ -19,11 +19,10 @@ from turnledger.core.errors import Forbidden, LedgerError, NotFound
 from turnledger.core.ids import new_id
 from turnledger.core.jsontext import Json
 from turnledger.records.claims import claim
-from turnledger.storage.interface import MissingBlob, Store, UploadForm
+from turnledger.storage.interface import UPLOAD_PREFIX, MissingBlob, Store, UploadForm
 from turnledger.storage.tables import Table
 from turnledger.storage.transactions import Transaction, transact
 
-UPLOAD_PREFIX = "uploads/"
 UPLOAD_SECONDS = 24 * 3600
 _FORM_SECONDS = 3600
 
@@ -88,7 +87,7 @@ def consume_upload(context: Context, id: str, use: Callable[[bytes], Json]) -> t
     if upload is None or upload.token_id != context.caller.token_id:
         raise NotFound(f"This token has no upload {id}; POST /api/gv/uploads to start one.")
     if upload.reply:
-        _discard(store, id)
+        store.delete_blob(UPLOAD_PREFIX + id)
         return upload.reply, True
     try:
         data = store.get_blob(UPLOAD_PREFIX + id, 0, MAX_BODY_BYTES + 1)
@@ -100,10 +99,10 @@ def consume_upload(context: Context, id: str, use: Callable[[bytes], Json]) -> t
         reply = use(inflate(data))
     except LedgerError as error:
         if error.retry_after is None:
-            _discard(store, id)
+            store.delete_blob(UPLOAD_PREFIX + id)
         raise
     transact(store, partial(_record, id=id, upload=structs.replace(upload, reply=reply)))
-    _discard(store, id)
+    store.delete_blob(UPLOAD_PREFIX + id)
     return reply, False
 
 
@@ -114,8 +113,3 @@ def _live(store: Store, id: str) -> Upload | None:
 
 def _record(tx: Transaction, id: str, upload: Upload) -> None:
     tx.put(UPLOADS, id, upload)
-
-
-def _discard(store: Store, id: str) -> None:
-    store.delete_blob(UPLOAD_PREFIX + id)
-    store.scrub()

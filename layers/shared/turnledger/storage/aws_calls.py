@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from botocore import exceptions
 from botocore.config import Config
+from urllib3.exceptions import SSLError
 
 from turnledger.core.errors import Unavailable
 from turnledger.storage.interface import FORMAT, NewerFormat
@@ -34,6 +35,7 @@ BROKEN_TRANSFERS = (
     exceptions.FlexibleChecksumError,
     exceptions.HTTPClientError,
     exceptions.IncompleteReadError,
+    SSLError,  # botocore lets this one through while it streams a body.
 )
 
 

@@ -19,6 +19,9 @@ MAX_SORT_BYTES = 1024
 MAX_WRITES = 100
 MAX_COMMIT_BYTES = 4_000_000
 
+UPLOAD_PREFIX = "uploads/"
+"""Blobs that are not yet redacted. Deleting one leaves no trace, even without a scrub."""
+
 ABSENT = ""
 """The version of a row that does not exist."""
 
@@ -126,7 +129,7 @@ class Store(Protocol):
         """Return once earlier writes would survive a power cut. Called before acknowledging."""
 
     def scrub(self) -> None:
-        """Erase what deleted rows and blobs left in the store's own files."""
+        """Erase what deleted rows and blobs left in the store's own files, by rewriting them."""
 
 
 def check_limits(writes: Sequence[Write]) -> None:

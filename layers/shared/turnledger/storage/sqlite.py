@@ -9,6 +9,7 @@ from pathlib import Path
 
 from turnledger.storage.interface import (
     ABSENT,
+    UPLOAD_PREFIX,
     Blob,
     Contended,
     Delete,
@@ -21,6 +22,7 @@ from turnledger.storage.interface import (
     check_limits,
 )
 from turnledger.storage.sqlite_file import SqliteFile
+from turnledger.storage.staging import Staging
 
 # Keys live in trees of small entries, which stay shallow and cached. Bulk lives in `chunks`, which
 # only grows at its end: a long row is one chunk, and a blob is a run of consecutive ones.
@@ -69,6 +71,7 @@ class SqliteStore:
         self._file = SqliteFile(path, _SCHEMA)
         self.folder: Path | None = self._file.path.with_suffix(".derived")
         self._db = self._file.db
+        self._staging = Staging(Path(f"{self._file.path}-uploads"))
         self._unsynced = False
         self._rows_until_sweep = 0
 
@@ -118,6 +121,10 @@ class SqliteStore:
         return self._file.write(count_call)
 
     def put_blob(self, key: str, data: bytes) -> None:
+        if key.startswith(UPLOAD_PREFIX):
+            self._staging.put(key, data)
+            return
+
         def replace() -> None:
             self._db.execute("DELETE FROM blobs WHERE key = ?", (key,))
             ids = [
@@ -131,6 +138,8 @@ class SqliteStore:
         self._unsynced = True
 
     def get_blob(self, key: str, start: int = 0, length: int | None = None) -> bytes:
+        if key.startswith(UPLOAD_PREFIX):
+            return self._staging.get(key, start, length)
         first, skip = divmod(start, _CHUNK_BYTES)
         span = 2**62 if length is None else length
         found = self._file.select(_READ_BLOB, (first, (start + span - 1) // _CHUNK_BYTES, key))
@@ -139,10 +148,14 @@ class SqliteStore:
         return b"".join(chunk or b"" for (chunk,) in found)[skip : skip + span]
 
     def delete_blob(self, key: str) -> None:
+        if key.startswith(UPLOAD_PREFIX):
+            self._staging.delete(key)
+            return
         self._file.write(lambda: self._db.execute("DELETE FROM blobs WHERE key = ?", (key,)))
         self._unsynced = True
 
     def list_blobs(self, prefix: str) -> Iterator[Blob]:
+        yield from self._staging.blobs(prefix)
         low = prefix
         while page := self._file.select(_LIST_BLOBS, (low,)):
             for blob in map(Blob._make, page):
