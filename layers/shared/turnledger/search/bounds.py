@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from turnledger.search.manifest import Member
+from turnledger.search.manifest import Member, Shard
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +15,9 @@ class Bounds:
     high: str
     sessions: frozenset[str] | None
     scope: str
+
+    def overlap(self, shard: Shard) -> bool:
+        return shard.newest >= self.low and shard.oldest < self.high
 
     def numbers(self, members: Sequence[Member]) -> list[int]:
         return [

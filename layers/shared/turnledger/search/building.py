@@ -10,6 +10,7 @@ from turnledger.records.turns import TURNS, Turn, text_list
 from turnledger.search.manifest import Member, Shard
 from turnledger.search.passages import all_passages
 from turnledger.search.shelf import Shelf
+from turnledger.search.sieve import make_sieve
 from turnledger.storage.interface import MissingBlob, Store
 from turnledger.storage.overlap import overlapped
 
@@ -49,12 +50,16 @@ def worth_merging(shards: Sequence[Shard]) -> list[Shard]:
     return []
 
 
+def member_for(turn: Turn) -> Member:
+    return Member(_position(turn), turn.log.blob, turn.session_id, scope_digest(turn.scope))
+
+
 def scope_digest(scope: str | None) -> str:
     return text_list("scope", scope) if scope else ""
 
 
 def _build(shelf: Shelf, turns: Sequence[Turn]) -> Shard | None:
-    from turnledger.search.engine import write_index
+    from turnledger.search.engine import Reader, write_index
 
     indexed: list[Turn] = []
 
@@ -67,11 +72,10 @@ def _build(shelf: Shelf, turns: Sequence[Turn]) -> Shard | None:
 
     draft = shelf.blank()
     write_index(draft, readable())
-    members = [
-        Member(_position(turn), turn.log.blob, turn.session_id, scope_digest(turn.scope))
-        for turn in indexed
-    ]
-    return shelf.add(draft, members, sum(map(_weight, indexed))) if indexed else None
+    if not indexed:
+        return None
+    sieve = make_sieve(Reader(draft).vocabulary())
+    return shelf.add(draft, list(map(member_for, indexed)), sieve, sum(map(_weight, indexed)))
 
 
 def _passages(store: Store, turn: Turn) -> list[tuple[int, list[str]]]:

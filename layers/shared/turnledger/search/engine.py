@@ -6,6 +6,7 @@ This is the only module that imports tantivy. Import it only where a shard is wr
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import tantivy
 from tantivy import FieldType, Occur, Order, Query
@@ -26,6 +27,12 @@ _ANALYZER = (
     .filter(tantivy.Filter.lowercase())
     .build()
 )
+# A query keeps a word that is too long to be indexed, and so finds nothing rather than too much.
+_QUERY_ANALYZER = (
+    tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
+    .filter(tantivy.Filter.lowercase())
+    .build()
+)
 _SCHEMA = (
     tantivy.SchemaBuilder()
     .add_text_field("words", tokenizer_name="words")
@@ -38,7 +45,7 @@ _SCHEMA = (
 
 
 def words_in(text: str) -> Phrase:
-    return tuple(_ANALYZER.analyze(fold(text)))
+    return tuple(_QUERY_ANALYZER.analyze(fold(text)))
 
 
 def write_index(folder: Path, turns: Iterable[Iterable[tuple[int, list[str]]]]) -> None:
@@ -51,6 +58,8 @@ def write_index(folder: Path, turns: Iterable[Iterable[tuple[int, list[str]]]]) 
             for document in _documents(number, passages):
                 writer.add_document(document)
         writer.commit()
+    except ValueError as error:
+        raise OSError(error) from error  # This is how tantivy reports a full disk.
     finally:
         writer.wait_merging_threads()
 
@@ -80,40 +89,42 @@ def compile_phrase(phrase: Phrase) -> Query:
         return Query.phrase_query(_SCHEMA, "words", list(phrase))
     (word,) = phrase
     whole = Query.term_query(_SCHEMA, "words", word, "basic")
+    ways = [whole, Query.term_query(_SCHEMA, "inner", word, "basic")]
     if is_hash(word):
-        whole = Query.regex_query(_SCHEMA, "words", f"{word}[0-9a-f]*")
-    inner = Query.term_query(_SCHEMA, "inner", word, "basic")
-    return Query.boolean_query([(Occur.Should, whole), (Occur.Should, inner)])
+        # A longer word of digits alone is a different number, not the rest of a hash.
+        rest = "[0-9]*[a-f][0-9a-f]*" if word.isdigit() else "[0-9a-f]+"
+        ways.append(Query.regex_query(_SCHEMA, "words", word + rest))
+    return Query.boolean_query([(Occur.Should, way) for way in ways])
 
 
 class Reader:
     def __init__(self, folder: Path) -> None:
         self._searcher = tantivy.Index.open(str(folder)).searcher()
 
-    def rarest_first(self, queries: Sequence[Query]) -> list[Query]:
-        """The queries in the order that is quickest to check; none if one has no hit."""
-        counts = []
-        for query in queries:
-            counts.append(self._searcher.search(query, 1, order_by_field="place").count)  # type: ignore[attr-defined]
-            if not counts[-1]:
-                return []
-        return [queries[at] for at in sorted(range(len(queries)), key=counts.__getitem__)]
+    def vocabulary(self) -> set[str]:
+        terms = (self._searcher.terms_with_prefix(field, "") for field in ("words", "inner"))
+        return {word for counted in terms for word, _ in counted}
 
     def matches(self, queries: Sequence[Query], among: Sequence[int]) -> Iterator[tuple[int, int]]:
         """Each of the turns `among` that meets every query, in order, with its best passage.
 
-        That is the first to meet them all, or else the first to meet the first query.
+        That is the first to meet them all, or else the first to meet the rarest.
         """
-        candidates = self._first_hits(queries[0], among)
         if len(queries) == 1:
-            yield from candidates
+            yield from self._first_hits(queries[0], among)
             return
+        rarest, *others = sorted(queries, key=self._count)
+        candidates = self._first_hits(rarest, among)
         while batch := dict(islice(candidates, _TURNS_PER_CHECK)):
             turns = list(batch)
-            for query in queries[1:]:
+            for query in others:
                 turns = [turn for turn, _ in self._first_hits(query, turns)]
             batch.update(self._first_hits(_all_of(*queries), turns))
             yield from ((turn, batch[turn]) for turn in turns)
+
+    def _count(self, query: Query) -> int:
+        found: Any = self._searcher.search(query, 1, order_by_field="place")  # Stubs lack `count`.
+        return int(found.count)
 
     def _first_hits(self, query: Query, among: Sequence[int]) -> Iterator[tuple[int, int]]:
         last = -1

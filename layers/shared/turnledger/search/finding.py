@@ -1,14 +1,18 @@
 """Finding turns in the shards, newest first, opening each shard only when its time is reached."""
 
 import time
+from bisect import insort
 from collections.abc import Iterator, Sequence
 
 from turnledger.search.bounds import Bounds, Hit
 from turnledger.search.engine import Phrase, compile_phrase, words_in
 from turnledger.search.manifest import Shard
 from turnledger.search.shelf import Shelf
+from turnledger.search.sieve import may_hold, probe_for
 
 _QUOTES = str.maketrans("“”„", '"""')
+_LEAST_CHARACTER = "!"
+_SIEVES_AHEAD = 30
 
 
 def phrases_in(query: str) -> list[Phrase]:
@@ -22,7 +26,7 @@ def phrases_in(query: str) -> list[Phrase]:
 
 
 class Hits:
-    """An iterator, which past its deadline ends early rather than open an older shard."""
+    """The matching turns, newest first. Past its deadline it opens no older shard."""
 
     def __init__(
         self,
@@ -34,10 +38,12 @@ class Hits:
     ) -> None:
         self._shelf, self._bounds, self._deadline = shelf, bounds, deadline
         self._queries = [compile_phrase(phrase) for phrase in phrases]
-        in_range = (s for s in shards if s.newest >= bounds.low and s.oldest < bounds.high)
-        self._unopened = sorted(in_range, key=lambda shard: shard.newest) if phrases else []
-        self._next: list[tuple[Hit, Iterator[Hit]]] = []
-        self._first_opened = ""
+        self._probes = {probe_for(word) for phrase in phrases for word in phrase}
+        wanted = filter(bounds.overlap, shards if phrases else ())
+        self._shards = sorted(wanted, key=lambda shard: shard.newest, reverse=True)
+        self._opened = 0
+        self._waiting: list[tuple[Hit, Iterator[Hit]]] = []
+        """The next hit of each open shard, and the rest. The newest is last."""
         self.stopped_at: str | None = None
         """If it ended early: every hit at or above this position was given."""
 
@@ -45,31 +51,38 @@ class Hits:
         return self
 
     def __next__(self) -> Hit:
-        while self._unopened and self._unopened[-1].newest > self._best_position():
-            newest = self._unopened[-1].newest
-            # Stopping any sooner would give a cursor that leads back to this same search.
-            if time.monotonic() > self._deadline and newest < self._first_opened:
-                self.stopped_at = newest + "!"
+        while shard := self._due():
+            resume = shard.newest + _LEAST_CHARACTER
+            # A cursor that is no lower than this search's own would lead back to the same place.
+            if time.monotonic() > self._deadline and self._opened and resume < self._bounds.high:
+                self.stopped_at = resume
                 raise StopIteration
-            self._first_opened = self._first_opened or min(newest, self._bounds.high[:-1])
-            self._advance(self._hits_in(self._unopened.pop()))
-        if not self._next:
+            self._opened += 1
+            self._advance(self._hits_in(shard))
+        if not self._waiting:
             raise StopIteration
-        hit, rest = self._next.pop()
+        hit, rest = self._waiting.pop()
         self._advance(rest)
         return hit
 
-    def _best_position(self) -> str:
-        return self._next[-1][0].member.position if self._next else ""
+    def _due(self) -> Shard | None:
+        """The next shard, if it could hold a newer hit than any that is waiting."""
+        if self._opened == len(self._shards):
+            return None
+        shard = self._shards[self._opened]
+        is_later = self._waiting and self._waiting[-1][0].member.position >= shard.newest
+        return None if is_later else shard
 
     def _advance(self, hits: Iterator[Hit]) -> None:
         if hit := next(hits, None):
-            self._next.append((hit, hits))
-            self._next.sort(key=lambda entry: entry[0].member.position)
+            insort(self._waiting, (hit, hits), key=lambda entry: entry[0].member.position)
 
     def _hits_in(self, shard: Shard) -> Iterator[Hit]:
-        reader = self._shelf.reader(shard)
-        if queries := reader.rarest_first(self._queries):
-            members = self._shelf.members(shard)
-            for number, passage in reader.matches(queries, self._bounds.numbers(members)):
+        # The further a search has gone, the further it is likely to go.
+        ahead = self._shards[self._opened : self._opened + min(self._opened - 1, _SIEVES_AHEAD)]
+        if not may_hold(self._shelf.sieve(shard, then=ahead), self._probes):
+            return
+        members = self._shelf.members(shard)
+        if among := self._bounds.numbers(members):
+            for number, passage in self._shelf.reader(shard).matches(self._queries, among):
                 yield Hit(members[number], passage)

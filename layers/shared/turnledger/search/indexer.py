@@ -14,7 +14,7 @@ from typing import NamedTuple
 from turnledger.core.settings import Settings
 from turnledger.records.flows import SESSIONS
 from turnledger.records.turns import TO_INDEX, TURNS, Turn
-from turnledger.search.building import build_shards, in_shards, worth_merging
+from turnledger.search.building import build_shards, in_shards, member_for, worth_merging
 from turnledger.search.manifest import (
     REFILL,
     Damaged,
@@ -114,7 +114,7 @@ class _Round:
             for member in self._shelf.members(shard):
                 if (key := member.key) in self._rows:
                     turn = new.pop(key, None)
-                    if turn is None or turn.log.blob != member.blob:
+                    if turn is None or member_for(turn) != member:
                         stale.setdefault(shard, []).append(key)
         if settled := settled.difference(new, *stale.values()):
             yield _Step(sorted(settled))

@@ -86,7 +86,7 @@ def _page(shelf: Shelf, query: SearchQuery, notes: dict[str, bool]) -> Page[Turn
 
     store, phrases = shelf.store, phrases_in(query.q)
     shards = read_manifest(store).shards
-    shelf.forget_all_but(shards)
+    shelf.keep_only(shards)
     hits = Hits(shelf, shards, phrases, _bounds(store, query), time.monotonic() + SEARCH_SECONDS)
     describe = partial(_describe, store, Snipper(phrases))
     found: dict[str, TurnMatch] = {}

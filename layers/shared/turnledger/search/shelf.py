@@ -1,29 +1,27 @@
 """Where shards are kept, and how they are checked before use.
 
-tantivy reads only from a folder. Beside a local store, that folder is the shard's one copy. With
-a remote store the shard is a blob, and the folder is a cache of bounded size.
+A shard's `members` and `sieve` are small blobs. Its index is a folder, since tantivy reads nothing
+else. Beside a local store, that folder is the only copy. With a remote store the index is a third
+blob, `files`, and the folder is a cache of bounded size.
 """
 
-import fcntl
-import os
-import shutil
 import time
-import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import TYPE_CHECKING
 
 import msgspec
+import zstandard
 
 from turnledger.core.errors import Unavailable
 from turnledger.core.ids import new_id
 from turnledger.core.jsontext import encode
 from turnledger.core.settings import Settings
+from turnledger.search import shard_files
 from turnledger.search.manifest import Damaged, Member, Shard
 from turnledger.storage.interface import MissingBlob, Store
+from turnledger.storage.overlap import overlapped
 
 if TYPE_CHECKING:
     from turnledger.search.engine import Reader
@@ -32,25 +30,11 @@ BLOB_PREFIX = "search/"
 
 _SHARD = "shard"
 _LOCK_POLL_SECONDS = 0.005
-_MAPPED = (".term", ".idx", ".pos", ".fast", ".fieldnorm")
-
-
-@dataclass(slots=True)
-class _Open:
-    reader: "Reader"
-    sizes_and_times: dict[str, tuple[int, int]]
-
-    def is_untouched(self) -> bool:
-        """Reading a mapped file that was cut short would kill the process."""
-        try:
-            return all(_stamp(path) == stamp for path, stamp in self.sizes_and_times.items())
-        except OSError:
-            return False
-
 
 # A shard never changes and its name is unique, so these stay right from one request to the next.
-_open: dict[str, _Open] = {}
+_readers: dict[str, tuple["Reader", shard_files.Seal]] = {}
 _members: dict[str, list[Member]] = {}
+_sieves: dict[str, bytes] = {}
 
 
 class Shelf:
@@ -59,6 +43,7 @@ class Shelf:
         self.is_cache = store.folder is None
         self._folder = store.folder / "search" if store.folder else settings.index_cache
         self._cache_bytes = settings.index_cache_bytes
+        self._live: dict[str, Shard] = {}
 
     @contextmanager
     def lock(self, deadline: float) -> Iterator[bool]:
@@ -72,107 +57,120 @@ class Shelf:
     def blank(self) -> Path:
         """An empty folder to write a shard in, for the holder of the lock."""
         folder = self._folder / "draft"
-        shutil.rmtree(folder, ignore_errors=True)
+        shard_files.remove(folder)
         folder.mkdir()
         return folder
 
-    def add(self, draft: Path, members: Sequence[Member], weight: int) -> Shard:
-        name, files = new_id(_SHARD), _read_files(draft)
-        self.store.put_blob(f"{BLOB_PREFIX}{name}/members", encode(members))
+    def add(self, draft: Path, members: Sequence[Member], sieve: bytes, weight: int) -> Shard:
+        files = shard_files.read_files(draft)
+        newest, oldest = members[0].position, members[-1].position
+        shard = Shard(new_id(_SHARD), newest, oldest, weight, shard_files.checksum(files))
+        compress = zstandard.ZstdCompressor(write_checksum=True).compress
+        self.store.put_blob(_blob(shard, "members"), compress(encode(members)))
+        self.store.put_blob(_blob(shard, "sieve"), compress(sieve))
         if self.is_cache:
-            self.store.put_blob(f"{BLOB_PREFIX}{name}/files", msgspec.msgpack.encode(files))
-            shutil.rmtree(draft)
+            self.store.put_blob(_blob(shard, "files"), shard_files.pack(files))
         else:
-            draft.rename(self._folder / name)
-        return Shard(name, members[0].position, members[-1].position, weight, _checksum(files))
+            draft.rename(self._folder / shard.name)
+        return shard
 
     def members(self, shard: Shard) -> list[Member]:
         """A shard's turns, newest first. A turn's place here is its number in the index."""
         if (members := _members.get(shard.name)) is None:
-            with _damage_to(shard):
-                data = self.store.get_blob(f"{BLOB_PREFIX}{shard.name}/members")
-                members = _members[shard.name] = msgspec.json.decode(data, type=list[Member])
+            data = self._small_blob(shard, "members")
+            members = _members[shard.name] = msgspec.json.decode(data, type=list[Member])
         return members
 
+    def sieve(self, shard: Shard, then: Sequence[Shard] = ()) -> bytes:
+        """If it must be fetched, so are those of the shards that are wanted next."""
+        if (sieve := _sieves.get(shard.name)) is None:
+            wanted = [shard, *(other for other in then if other.name not in _sieves)]
+            got = list(overlapped(self.store, lambda one: self._small_blob(one, "sieve"), wanted))
+            _sieves.update(zip((one.name for one in wanted), got, strict=True))
+            sieve = got[0]
+        return sieve
+
     def reader(self, shard: Shard) -> "Reader":
-        opened = _open.get(shard.name)
-        if opened is None or not opened.is_untouched():
-            opened = _open[shard.name] = self._open(shard)
-        return opened.reader
+        opened = _readers.get(shard.name)
+        if opened is None or not opened[1].is_unbroken():
+            opened = _readers[shard.name] = self._open(shard)
+        return opened[0]
 
     def is_sound(self, shard: Shard) -> bool:
         """As far as can be told without fetching it."""
-        return self.is_cache or _is_intact(self._folder / shard.name, shard)
+        return self.is_cache or self._has_intact(shard)
 
     def stored(self) -> list[str]:
         """The blobs of all shards, whether or not the manifest names them."""
         return [blob.key for blob in self.store.list_blobs(BLOB_PREFIX)]
 
+    def keep_only(self, live: Sequence[Shard]) -> None:
+        """Let go of this process's copies of other shards, which may hold deleted turns' words."""
+        self._live = {shard.name: shard for shard in live}
+        for held in (_readers, _members, _sieves):
+            for name in held.keys() - self._live.keys():
+                held.pop(name, None)
+        if self.is_cache:
+            self._clear_disk()
+
     def sweep(self, blobs: Iterable[str], live: Sequence[Shard]) -> None:
         """Remove what is not `live`, from these blobs and this disk. For the lock's holder."""
-        names = {shard.name for shard in live}
+        self.keep_only(live)
         for key in blobs:
-            if key.split("/")[1] not in names:
+            if key.split("/")[1] not in self._live:
                 self.store.delete_blob(key)
-        shutil.rmtree(self._folder / "draft", ignore_errors=True)
-        self._clear_disk(names)
-        self.forget_all_but(live)
+        shard_files.remove(self._folder / "draft")
+        self._clear_disk()
 
-    def forget_all_but(self, live: Sequence[Shard]) -> None:
-        """Let go of replaced shards, which may hold the words of deleted turns."""
-        names = {shard.name for shard in live}
-        for name in {*_open, *_members} - names:
-            _open.pop(name, None)
-            _members.pop(name, None)
-        if self.is_cache:
-            self._clear_disk(names)
+    def _small_blob(self, shard: Shard, part: str) -> bytes:
+        with _damage_to(shard):
+            return zstandard.decompress(self.store.get_blob(_blob(shard, part)))
 
-    def _open(self, shard: Shard) -> _Open:
+    def _open(self, shard: Shard) -> tuple["Reader", shard_files.Seal]:
         from turnledger.search.engine import Reader
 
-        folder = self._folder / shard.name
-        if not _is_intact(folder, shard):
+        if not self._has_intact(shard):
             if not self.is_cache:
                 raise Damaged(shard)
             self._fetch(shard)
-        with _damage_to(shard, FileNotFoundError):
-            mapped = [str(path) for path in folder.iterdir() if path.suffix in _MAPPED]
-            return _Open(Reader(folder), {path: _stamp(path) for path in mapped})
+        folder = self._folder / shard.name
+        with _damage_to(shard):
+            return Reader(folder), shard_files.Seal(folder)
+
+    def _has_intact(self, shard: Shard) -> bool:
+        files = shard_files.read_files(self._folder / shard.name)
+        return bool(files) and shard_files.checksum(files) == shard.checksum
 
     def _fetch(self, shard: Shard) -> None:
         with _damage_to(shard):
-            data = self.store.get_blob(f"{BLOB_PREFIX}{shard.name}/files")
-            files = msgspec.msgpack.decode(data, type=dict[str, bytes])
-        if _checksum(files) != shard.checksum:
+            files = shard_files.unpack(self.store.get_blob(_blob(shard, "files")))
+        if shard_files.checksum(files) != shard.checksum:
             raise Damaged(shard)
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._discard(self._folder / shard.name)
-        self._make_room(len(data))
-        arriving = Path(mkdtemp(prefix=f"{shard.name}.", dir=self._folder))
-        for name, content in files.items():
-            (arriving / Path(name).name).write_bytes(content)
-        arriving.rename(self._folder / shard.name)
+        self._make_room(sum(map(len, files.values())))
+        shard_files.write_files(self._folder / shard.name, files)
 
     def _make_room(self, wanted: int) -> None:
-        """Evict the last fetched. Searches run from new to old, so the first are wanted most."""
+        """Evict the shards of the oldest turns, since every search starts from the newest."""
+        times = {name: shard.newest for name, shard in self._live.items()}
         room = self._cache_bytes - wanted
-        for folder in sorted(self._on_disk(), key=os.path.getmtime):
-            room -= sum(path.stat().st_size for path in folder.iterdir())
+        for folder in sorted(self._on_disk(), key=lambda f: times.get(f.name, ""), reverse=True):
+            room -= shard_files.size_of(folder)
             if room < 0:
                 self._discard(folder)
 
-    def _clear_disk(self, keep: set[str]) -> None:
+    def _clear_disk(self) -> None:
         for folder in self._on_disk():
-            if folder.stem not in keep:
+            if folder.stem not in self._live:
                 self._discard(folder)
 
     def _on_disk(self) -> list[Path]:
         return list(self._folder.glob(f"{_SHARD}_*"))
 
     def _discard(self, folder: Path) -> None:
-        _open.pop(folder.name, None)
-        with suppress(FileNotFoundError):
-            shutil.rmtree(folder)
+        _readers.pop(folder.name, None)
+        shard_files.remove(folder)
 
 
 @contextmanager
@@ -187,40 +185,28 @@ def disk_faults() -> Iterator[None]:
 
 
 @contextmanager
-def _damage_to(shard: Shard, *also: type[Exception]) -> Iterator[None]:
+def _damage_to(shard: Shard) -> Iterator[None]:
     try:
         yield
-    except (MissingBlob, ValueError, msgspec.DecodeError, *also) as error:
+    except (
+        FileNotFoundError,
+        MissingBlob,
+        ValueError,  # All of tantivy's errors.
+        msgspec.DecodeError,
+        zstandard.ZstdError,
+    ) as error:
         raise Damaged(shard) from error
 
 
+def _blob(shard: Shard, part: str) -> str:
+    return f"{BLOB_PREFIX}{shard.name}/{part}"
+
+
 def _try_lock(descriptor: int) -> bool:
+    import fcntl
+
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True
-
-
-def _stamp(path: str) -> tuple[int, int]:
-    status = os.stat(path)
-    return status.st_size, status.st_mtime_ns
-
-
-def _read_files(folder: Path) -> dict[str, bytes]:
-    """All but tantivy's locks and its list of files to collect, whose names start with a dot."""
-    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
-
-
-def _checksum(files: Mapping[str, bytes]) -> int:
-    checksum = 0
-    for name in sorted(files):
-        checksum = zlib.crc32(files[name], checksum)
-    return checksum
-
-
-def _is_intact(folder: Path, shard: Shard) -> bool:
-    try:
-        return _checksum(_read_files(folder)) == shard.checksum
-    except FileNotFoundError:
-        return False

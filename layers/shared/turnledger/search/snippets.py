@@ -9,6 +9,7 @@ from turnledger.search.words import fold, without_colours
 
 _BEFORE, _LENGTH = 60, 200
 _HITS_COMPARED = 200
+_BETWEEN_STRINGS = "\0\n"
 
 
 class Snipper:
@@ -23,7 +24,7 @@ class Snipper:
 
     def snippet(self, texts: Sequence[str]) -> str | None:
         """One line of text around the best hit, or None if there is no hit."""
-        text = without_colours("\n".join(texts))
+        text = without_colours(_BETWEEN_STRINGS.join(texts))
         folded = fold(text).lower()
         at = self._best_hit(folded)
         if at is None:
@@ -31,7 +32,8 @@ class Snipper:
         if not text.isascii():
             at = _unfolded_offset(text, folded, at)
         start = max(text.rfind("\n", 0, at) + 1, at - _BEFORE)
-        return " ".join(text[start : start + _LENGTH].split())
+        after = text[at : start + _LENGTH].partition(_BETWEEN_STRINGS[0])[0]
+        return " ".join((text[start:at] + after).split())
 
     def _best_hit(self, folded: str) -> int | None:
         """The first hit that is whole words; failing that, the first inside a word."""

@@ -8,6 +8,7 @@ import unicodedata
 from functools import lru_cache
 
 MAX_WORD_BYTES = 256
+SHORTEST_HASH = 7
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # Unlike with `+`, `re` skips ahead quickly.
@@ -31,7 +32,7 @@ _AFTER_ESCAPE = re.compile(rb"\\[nrt]([A-Za-z0-9]+)")
 _PIECE = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _LONGEST_RUN = 4
 _LETTERS = re.compile("[A-Za-z]{4,}")
-_HASH = re.compile("[0-9a-f]{7,}")
+_HASH = re.compile(f"[0-9a-f]{{{SHORTEST_HASH},64}}")
 
 
 def fold(text: str) -> str:
@@ -48,7 +49,8 @@ def without_colours(text: str) -> str:
 
 
 def is_hash(word: str) -> bool:
-    return bool(_HASH.fullmatch(word)) and not word.isalpha() and not word.isdigit()
+    """Whether a word may be a commit's SHA, or its start."""
+    return bool(_HASH.fullmatch(word))
 
 
 def inner_words(folded: str, seen: set[bytes]) -> set[str]:
