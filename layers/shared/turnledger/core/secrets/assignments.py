@@ -14,18 +14,25 @@ _SURE = (
     r"|(?:access|refresh|auth|api|bearer|bot|session)[_-]?token)|_PASS|_PW|Pwd|;PWD"
 )
 # Lexers have tokens too, so outside the environment these need a value that looks generated.
-_LIKELY = r"(?i:token|credentials?)|_PAT|_AUTH|_auth|_pass"
+_LIKELY = r"(?i:token|credentials?)|_AUTH|_auth|_pass"
 # Most keys are for sorting or caching, so these always need a long one.
-_POSSIBLE = r"_KEY|_SALT|[?&]key|-[Kk]ey(?:-data)?|[Cc]ookie"
+_POSSIBLE = (
+    r"KEY|_PAT|_SALT|[?&]key|-[Kk]ey(?:-data)?|[Cc]ookie|auth|(?:API_KEY|PASSWORD|SECRET)_[A-Z]+"
+)
 _SUFFIX = r"(?:_?\d{1,2}|_(?:PROD|PRODUCTION|STAGING|DEV|TEST|LIVE|OLD|NEW|B64|BASE64|HEX|VALUE))?"
 _NAME = f"(?:{_SURE}|{_LIKELY}|{_POSSIBLE}){_SUFFIX}"
-_PUBLIC = r"(?i)(?:public|publishable|idempotency|cache|page|next|continuation)[_-]?(?:key|token)$"
+_PUBLIC = (
+    r"(?i)(?:public|pub|publishable|idempotency|cache|page|next|continuation)[_-]?(?:key|token)$"
+    r"|_(?:id|arn|name|url|uri|file|path|dir|hash|regex|pattern)$"
+)
 
 _SPACE = r"(?:[ \t]|\\t)*"
 _QUOTES = r"""[\\"'\]]*"""
 # Kubernetes, ECS and HAR files give a name and then its value.
 _THEN_VALUE = rf"(?:[\s,]|\\[rnt])+{_QUOTES}[Vv]alue{_QUOTES}:"
-_SIGN = rf"{_QUOTES}(?:{_SPACE}(?:: ?(?:str|[Ss]tring) ?=|:=|=>|[?]=|[:=])|{_THEN_VALUE}){_SPACE}"
+_SIGN = (
+    rf"{_QUOTES}(?:{_SPACE}(?:: ?(?:str|[Ss]tring) ?=|:[=-]|=>|[?]=|[:=])|{_THEN_VALUE}){_SPACE}"
+)
 
 _OPENING_QUOTE = r"""[bru]?(\\*)(["'`])"""
 _WORD = r"""(?:[^\s"'`\\]|\\[^\snrt"'\\]|\b['"]\b)*"""
@@ -33,18 +40,24 @@ _PARAMETER = r"""[^\s"'`\\&;]*"""
 _CLOSERS = b",;)}"
 
 _ACCESS = r"(?:[?!]?\.|::|->)"
-_NOT_A_LITERAL = (
-    # A call, an index or a generic type.
-    rf"[&*!@]*(?:[A-Za-z_]+|[a-z_]\w*)(?:{_ACCESS}\w+)*!?(?:[(\[]|<[A-Za-z])"
-    rf"|(?:process|import|os|self|this|env|settings|config|args){_ACCESS}"
-    r"|[=>(\[{]|(?:~|\.\.?)?/[a-z_.-]+(?:/|$)"  # a comparison, a bracket, a path
+# A value from elsewhere, a comparison or a path.
+_REFERENCE = (
+    rf"(?:process|import|os|self|this|env|settings|config|args){_ACCESS}"
+    r"|[=>]|(?:~|\.\.?)?/[a-z_.-]+(?:/|$)|\[REDACTED\]"
 )
+# A call, an index, a generic type or a bracket.
+_CALL = rf"[&*!@]*(?:[A-Za-z_]+|[a-z_]\w*)(?:{_ACCESS}\w+)*!?(?:[(\[]|<[A-Za-z])|[(\[{{]"
+_WELL_BRACKETED = r"[^\n]*(?:[)\]}](?:$|\W)|[(\[{]\r?(?:\n|$))"
 _ATTRIBUTE = rf"[&*!]*[A-Za-z_]\w*(?:{_ACCESS}[A-Za-z_]+\d{{0,3}})+[!?]?$"
 _TYPE = (
     r"(?:str|string|bytes\d*|u?int\d*|[iu]\d+|number|bool|boolean|any|unknown|text|object"
-    r"|required|optional|(?:[A-Z][a-z]+\d*)+(?:Array|Key|Token))[?!]?$"
+    r"|required|optional|(?:[A-Z][a-z]+\d*)+(?:Array|Key|Token|Str|String))[?!):]*$"
+    r"|[\w.]*[a-z\d](?:PrivateKey|Exception)"
 )
-_VARIABLE = r"[_&*]?[a-z]+\d*(?:[A-Z][a-z]{2,}\d*)+$|[a-z]+\d*(?:_[a-z]+)+$|[A-Z]+(?:_[A-Z]+)+$"
+_VARIABLE = (
+    r"[_&*]?[a-z]+\d*(?:[A-Z][a-z]{2,}\d*)+$|[a-z]+\d*(?:_[a-z]+)+$|[A-Z]+(?:_[A-Z]+)+$"
+    r"|[a-z_]+_v\d$|(?:password|token|secret)\d?$"
+)
 _END_OF_SETTING = r"""[&;"']|[ \t]*(?:$|[\r\n#]|\\[rn]| \w+=)"""
 
 # Enough of a value to judge it. Reading no further keeps `a=b=c=…` linear.
@@ -87,31 +100,45 @@ def _is_label(name: bytes, value: bytes) -> bool:
 def _is_secret_word(name: bytes, sign: bytes, word: bytes, rest: bytes) -> bool:
     """Judge an unquoted value, which may as well be a variable, a type or the start of prose."""
     value = word.rstrip(_CLOSERS)
-    if compiled(_NOT_A_LITERAL).match(value) or sign.endswith(b"=>"):
+    if sign.endswith(b"=>") or _starts(_REFERENCE, value):
         return False
-    is_attribute = compiled(_ATTRIBUTE).match(value)
-    is_variable = compiled(_VARIABLE).match(value) or value.lower() == name.lower()
     if sign == b"=" and name.isupper():
-        is_argument = word.endswith((b",", b")")) and (is_attribute or is_variable)
-        return not is_argument and _is_secret_literal(name, value, in_environment=True)
-    if is_attribute or compiled(_TYPE).match(value):
+        is_call = _starts(_CALL, value) and _starts(_WELL_BRACKETED, word + rest)
+        is_argument = word.endswith((b",", b")")) and _starts(f"{_ATTRIBUTE}|{_VARIABLE}", value)
+        return not (is_call or is_argument) and _is_secret_literal(name, value, in_environment=True)
+    if _starts(f"{_CALL}|{_ATTRIBUTE}|{_TYPE}", value) or value.lower() == name.lower():
         return False
-    is_setting = value == word and sign in (b"=", b": ") and compiled(_END_OF_SETTING).match(rest)
-    if not is_setting:
-        return not is_variable and looks_generated(value, 6) and _is_secret_literal(name, value)
-    # The last argument of a call looks like a setting, and so does an annotation.
-    if (is_variable and _ends_with(_NAME, value)) or (
-        sign == b": " and compiled(r"(?:[A-Z][a-z]+)+$").match(value)
-    ):
-        return False
-    return _is_secret_literal(name, value, in_environment=name.isupper())
+    if value == word and sign in (b"=", b": ") and _starts(_END_OF_SETTING, rest):
+        is_code = not name.isupper() and _is_last_argument_or_type(sign, value)
+        return not is_code and _is_secret_literal(name, value, in_environment=name.isupper())
+    is_literal = looks_generated(value, 6) and not _starts(_VARIABLE, value)
+    return is_literal and _is_secret_literal(name, value)
+
+
+def _is_last_argument_or_type(sign: bytes, value: bytes) -> bool:
+    """These end their line as a setting does: `password=db_password`, `secret: Credentials`."""
+    if sign == b"=":
+        return (
+            _starts(r"[A-Za-z_]+$", value)
+            and _starts(_VARIABLE, value)
+            and _ends_with(_NAME, value)
+        )
+    return _starts(r"(?:[A-Z][a-z]+)+$", value) or (
+        value.isalpha() and _starts(_VARIABLE, value) and _ends_with(_NAME, value)
+    )
+
+
+def _starts(pattern: str, text: bytes) -> bool:
+    return compiled(pattern).match(text) is not None
 
 
 def _secret_span(text: bytes, name_end: int, start: int) -> tuple[int, int] | None:
     """Where the secret is, if the value that begins at `start` is one."""
-    name: bytes = compiled(r"[?&;]?[\w.-]*$").search(text[max(0, name_end - 64) : name_end])[0]
+    name: bytes = compiled(r"[?&;:]?[\w.-]*$").search(text[max(0, name_end - 64) : name_end])[0]
     sign = b": " if b"alue" in text[name_end:start] else text[name_end:start].lstrip(b"\\\"']")
-    glance = text[start : start + _GLANCE]
+    if name.startswith(b":") and text[name_end:start] == b":":
+        return None  # One field of several, as in an ARN.
+    name, glance = name.lstrip(b":"), text[start : start + _GLANCE]
     if opening := compiled(_OPENING_QUOTE).match(glance):
         # JSON within a string escapes its quotes, so there a backslash ends the value.
         escape = "" if opening[1] else r"\\[^\r\n]|"
@@ -127,7 +154,8 @@ def _secret_span(text: bytes, name_end: int, start: int) -> tuple[int, int] | No
     word = body.match(glance)[0]
     if not _is_secret_word(name, sign, word, glance[len(word) :]):
         return None
-    return start, start + len(body.match(text, start)[0].rstrip(_CLOSERS))
+    word = body.match(text, start)[0]
+    return start, start + len(word if b"(" in word else word.rstrip(_CLOSERS))
 
 
 def _remove(text: bytes) -> bytes:

@@ -57,6 +57,7 @@ SLOTS = {
         r"""\d*[^\d\s/?"'`][^\s/"'`]*|\d+|\d*[A-Za-z][^\s"'`@]*""",
         r"@[\w\[$<{]",
     ),
+    "token as a URL's user": Slot(r"https?://", r"[[:alnum:]]{24,}", "@"),
     "Authorization header": Slot(
         rf"(?i:authorization{_QUOTE}\]? *[:=,] *{_QUOTE}(?:bearer|basic|token|bot|apikey) +)",
         r"[\w.~+/=:|-]{6,}",
@@ -64,6 +65,11 @@ SLOTS = {
     "bearer token": Slot(r"[Bb]earer +", r"[\w.~+/=-]{20,}", in_prose=True),
     "curl's user": Slot(
         rf" (?:-u|--user)[ =]{_QUOTE}[\w.@-]*:", _ARGUMENT, earlier=r"curl(?:[^\n|]|\\\r?\n)*?"
+    ),
+    "MySQL's -p": Slot(
+        rf" -p{_QUOTE}",
+        _ARGUMENT,
+        earlier=r"(?:mysql|mysqldump|mariadb)(?: +-[\w=.-]+(?: +[\w.]+)?)*?",
     ),
     "command option": Slot(
         rf" --(?:password|token|api-key|client-secret) {_QUOTE}", _ARGUMENT, in_prose=True
