@@ -11,15 +11,13 @@ from turnledger.api.endpoints import Endpoint, endpoint_for
 from turnledger.contract.operation import Operation
 
 FUNCTIONS: dict[str, tuple[str, ...]] = {
-    "ingest": (
-        "ingest.operations",
-        "flows.turn_context",
-    ),
+    "ingest": ("ingest.operations", "flows.turn_context"),
     "review": ("turns.operations", "costs.operations", "api.service"),
     "ledger": (
         "flows.operations",
         "decisions.operations",
         "kontasks.operations",
+        "housekeeping.deletion",
         "search.reindex",
         "access.operations",
         "files.audit",

@@ -108,6 +108,8 @@ def list_flows(context: Context, query: FlowsQuery) -> Page[FlowView]:
 def _describe(flow: Flow, given: NewFlow | FlowChange) -> None:
     for name in given.model_fields_set & _FlowMembers.model_fields.keys():
         setattr(flow, name, getattr(given, name))
+    if "scope" in given.model_fields_set:
+        flow.scope_from = None
     if given.title:
         flow.title, flow.title_from = given.title, None
     if budget.size([flow.title, flow.goal, flow.tags, flow.extra]) > MAX_DESCRIPTION_BYTES:

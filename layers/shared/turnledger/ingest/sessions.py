@@ -20,7 +20,7 @@ def join_session(tx: Transaction, turn: Turn, posted: Posted, *, is_new: bool) -
         session.opened = None
     if turn.parent:
         return structs.replace(turn, sequence=None)
-    _describe_flow(tx, session, turn)
+    describe_flow(tx, session.flow_id or "", turn)
     if is_new:
         _hide_opened(tx, session)
         sequence = session.sequence + 1 if posted.sequence is None else posted.sequence
@@ -42,12 +42,14 @@ def ensure_bound(tx: Transaction, session: Session, asked: str | None, *, at: st
             return
 
 
-def _describe_flow(tx: Transaction, session: Session, turn: Turn) -> None:
-    flow = tx.get(FLOWS, session.flow_id or "")
+def describe_flow(tx: Transaction, flow_id: str, turn: Turn) -> None:
+    """Give a flow that has no title the turn's prompt as one, and the turn's scope."""
+    flow = tx.get(FLOWS, flow_id)
     title = " ".join(turn.prompt.text.split())[:_TITLE_CHARS]
     if flow and title and (flow.title is None or flow.title_from == turn.key):
         flow.title, flow.title_from = title, turn.key
-        flow.scope = flow.scope or turn.scope
+        if turn.scope and not flow.scope:
+            flow.scope, flow.scope_from = turn.scope, turn.key
         tx.put(FLOWS, flow.id, flow)
 
 

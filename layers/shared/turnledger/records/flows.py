@@ -18,6 +18,9 @@ from turnledger.storage.transactions import Transaction
 
 FlowStatus = Literal["active", "paused", "completed", "abandoned"]
 
+DELETED = "deleted"
+"""The list of tombstones: of turns, sessions and flows."""
+
 
 class Flow(Struct, kw_only=True, omit_defaults=True):
     id: str
@@ -29,10 +32,18 @@ class Flow(Struct, kw_only=True, omit_defaults=True):
     status: FlowStatus = "active"
     goal: str | None = None
     scope: str | None = None
+    scope_from: str | None = None
+    """As `title_from`."""
     tags: list[str] = []
     extra: Json = {}
     totals: Totals = field(default_factory=Totals)
     deleted: bool = False
+
+    def forget(self, turn_key: str) -> None:
+        if self.title_from == turn_key:
+            self.title = self.title_from = None
+        if self.scope_from == turn_key:
+            self.scope = self.scope_from = None
 
 
 class Session(Struct, kw_only=True, omit_defaults=True):
@@ -55,17 +66,18 @@ class Session(Struct, kw_only=True, omit_defaults=True):
         return Source(f"session:{self.id}", *(self.span or ()))
 
 
-FLOWS = Table(
-    "flow",
-    Flow,
-    lists=lambda flow: () if flow.deleted else ("flows",),
-    order=lambda flow: flow.created_at,
-)
+def _flow_lists(flow: Flow) -> list[str]:
+    if flow.deleted:
+        return [DELETED]
+    return ["flows", *(f"turn:{key}" for key in (flow.title_from, flow.scope_from) if key)]
+
+
+FLOWS = Table("flow", Flow, _flow_lists, order=lambda flow: flow.created_at)
 
 
 def _session_lists(session: Session) -> list[str]:
     if session.deleted:
-        return []
+        return [DELETED]
     return ["sessions", f"flow:{session.flow_id}"] if session.flow_id else ["sessions"]
 
 

@@ -10,7 +10,7 @@ from turnledger.core.ids import digest
 from turnledger.core.jsontext import Json
 from turnledger.records.event_log import Log
 from turnledger.records.facts import Facts, Tokens
-from turnledger.records.flows import SESSIONS, book
+from turnledger.records.flows import DELETED, SESSIONS, book
 from turnledger.records.totals import Sign, Totals
 from turnledger.records.usage import UsageLine, book_usage, usage_key
 from turnledger.storage.interface import Key, Put, Store
@@ -20,7 +20,7 @@ from turnledger.storage.transactions import Transaction
 Outcome = Literal["completed", "error", "interrupted", "running"]
 
 BLOB_PREFIX = "turns/"
-"""A turn's blobs are named `turns/<key>~<unique id>`."""
+"""A turn's blobs are named `turns/<key>~<hash>`."""
 
 TO_INDEX = "to-index"
 """The partition of the turns that search has yet to see, each under its key."""
@@ -133,6 +133,7 @@ def same_commit(one: str, other: str) -> bool:
 
 def _lists(turn: Turn) -> Iterator[str]:
     if turn.state == "deleted":
+        yield DELETED
         return
     yield f"session:{turn.session_id}"
     if turn.parent:

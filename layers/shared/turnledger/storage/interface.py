@@ -120,7 +120,8 @@ class Store(Protocol):
     def delete_blob(self, key: str) -> None:
         """Remove a blob, if it exists."""
 
-    def list_blobs(self, prefix: str) -> Iterator[Blob]: ...
+    def list_blobs(self, prefix: str, after: str = "") -> Iterator[Blob]:
+        """The blobs whose keys start with `prefix` and sort after `after`, in order."""
 
     def upload_form(self, key: str, *, max_bytes: int, seconds: int) -> UploadForm | None:
         """A form that writes the blob directly, or None where the API must receive it."""

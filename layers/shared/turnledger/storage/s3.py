@@ -70,8 +70,9 @@ class S3Blobs:
         with calling(_SERVICE):
             self.s3.delete_object(Bucket=self.bucket, Key=key)
 
-    def list_blobs(self, prefix: str) -> Iterator[Blob]:
-        pages = self.s3.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, Prefix=prefix)
+    def list_blobs(self, prefix: str, after: str = "") -> Iterator[Blob]:
+        where: dict[str, Any] = {"Prefix": prefix, **({"StartAfter": after} if after else {})}
+        pages = self.s3.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, **where)
         with calling(_SERVICE):
             for page in pages:
                 for entry in page.get("Contents", []):

@@ -154,9 +154,9 @@ class SqliteStore:
         self._file.write(lambda: self._db.execute("DELETE FROM blobs WHERE key = ?", (key,)))
         self._unsynced = True
 
-    def list_blobs(self, prefix: str) -> Iterator[Blob]:
-        yield from self._staging.blobs(prefix)
-        low = prefix
+    def list_blobs(self, prefix: str, after: str = "") -> Iterator[Blob]:
+        yield from (blob for blob in self._staging.blobs(prefix) if blob.key > after)
+        low = max(prefix, after + "\0")
         while page := self._file.select(_LIST_BLOBS, (low,)):
             for blob in map(Blob._make, page):
                 if not blob.key.startswith(prefix):

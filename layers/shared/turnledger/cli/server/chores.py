@@ -3,12 +3,14 @@
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from turnledger.api.logs import chore_log
 from turnledger.cli import home
 from turnledger.core.settings import Settings
+from turnledger.housekeeping.chores import run_chores
 from turnledger.storage.interface import Store
 
 
@@ -19,7 +21,7 @@ class Chore(NamedTuple):
     run: Callable[[Store, Settings], object]
 
 
-CHORES: tuple[Chore, ...] = ()
+CHORES: tuple[Chore, ...] = (Chore("housekeeping", 5, partial(run_chores, seconds=5)),)
 
 
 def keep_doing(folder: Path, settings: Settings) -> None:

@@ -1,0 +1,1 @@
+"""Owning your data: deletion, retention, export and restore."""
