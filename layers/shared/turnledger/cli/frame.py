@@ -13,6 +13,9 @@ from turnledger.core.errors import LedgerError
 
 # Each command's place, as module:name under turnledger.cli, in the order that --help lists them.
 COMMANDS = {
+    "flows": "ledger.flows:flows",
+    "decisions": "ledger.decisions:decisions",
+    "kontasks": "ledger.kontasks:kontasks",
     "serve": "serve:serve",
     "files": "files:files",
     "audit": "files:audit",
@@ -20,6 +23,7 @@ COMMANDS = {
     "login": "login:login",
     "logout": "login:logout",
     "mcp": "mcp:mcp",
+    "smoke": "smoke:smoke",
 }
 
 _INTERRUPTED = 130

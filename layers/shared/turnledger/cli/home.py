@@ -36,9 +36,9 @@ def open_store(home: Path | None = None) -> "SqliteStore":
     return SqliteStore(store_path(home))
 
 
-def service() -> Service | None:
+def service(url: str | None = None) -> Service | None:
     """The service to talk to, or None for the local store. The environment outranks a login."""
-    url = os.environ.get("TURNLEDGER_URL", "").strip().rstrip("/")
+    url = (url or os.environ.get("TURNLEDGER_URL", "")).strip().rstrip("/")
     token = os.environ.get("TURNLEDGER_TOKEN", "").strip()
     if url and token:
         return Service(url, token)
