@@ -1,9 +1,9 @@
 """The decisions that a turn's own events prove, and keeping the ledger in step with them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from msgspec import structs
@@ -61,12 +61,10 @@ def reconcile_decisions(store: Store, key: str) -> list[str]:
 
 
 def _changes(store: Store, turn: Turn, existing: list[Decision]) -> dict[str, Decision | None]:
-    recorded = [decision for decision in existing if decision.origin == "explicit"]
-    wanted = {
-        found.id: found
-        for found in islice(_detected(store, turn), MAX_DETECTED)
-        if not any(_stands_in(decision, found) for decision in recorded)
-    }
+    wanted = {found.id: found for found in islice(_detected(store, turn), MAX_DETECTED)}
+    for recorded in existing:
+        if recorded.origin == "explicit" and (same := _stood_in_for(recorded, wanted.values())):
+            del wanted[same.id]
     changes: dict[str, Decision | None] = dict(wanted)
     for stored in existing:
         revised = _revised(stored, wanted.get(stored.id), turn)
@@ -95,11 +93,15 @@ def _apply(tx: Transaction, turn: Turn, changes: list[tuple[str, Decision | None
             save_decision(tx, id, _revised(stored, found, turn) if stored else found)
 
 
-def _stands_in(recorded: Decision, found: Decision) -> bool:
-    one, other = (d.content.get("metadata", {}).get("sha") for d in (recorded, found))
-    if isinstance(one, str) and isinstance(other, str) and same_commit(one, other):
-        return True
-    return recorded.title == found.title
+def _stood_in_for(recorded: Decision, found: Collection[Decision]) -> Decision | None:
+    """Only one, or an explicit "Committed: wip" would hide every commit with that subject."""
+    by_sha = (each for each in found if same_commit(_sha(recorded), _sha(each)))
+    by_title = (each for each in found if each.title == recorded.title)
+    return next(chain(by_sha, by_title), None)
+
+
+def _sha(decision: Decision) -> str:
+    return str(decision.content.get("metadata", {}).get("sha") or "")
 
 
 def _detected(store: Store, turn: Turn) -> Iterator[Decision]:

@@ -34,7 +34,7 @@ def store_turn(store: Store, posted: Posted, *, at: str, by: str, mode: Mode = "
     """Store a validated, redacted turn. Safe to repeat: a repeat finishes what a crash left."""
     ingest = _Ingest(store, posted, at, by, mode)
     stored = transact(store, ingest.attempt)
-    kept = stored.turn.log.blob if stored.turn else None
+    kept = stored.turn.log.blob if stored.turn and stored.turn.state != "deleted" else None
     for draft in ingest.drafts.values():
         if isinstance(draft, Draft) and draft.turn.log.blob != kept:
             store.delete_blob(draft.turn.log.blob)
@@ -74,7 +74,7 @@ class _Ingest:
 
     def _draft(self, old: Turn | None, posted: Posted) -> Draft | NoChange:
         if old is None:
-            return write_draft(self.store, posted, key=posted.request_id, at=self.at, by=self.by)
+            return write_draft(self.store, posted, None, at=self.at, by=self.by)
         if self.mode == "open":
             return "unchanged"
         grown = grow(self.store, old, posted, overwrite=self.mode == "replace")
@@ -84,7 +84,7 @@ class _Ingest:
                 return grown
             grown = posted
         at, by = (old.posted_at, old.posted_by) if old.state == "posted" else (self.at, self.by)
-        return write_draft(self.store, grown, key=old.key, at=at, by=by)
+        return write_draft(self.store, grown, old, at=at, by=by)
 
     def _save(self, tx: Transaction, old: Turn | None, posted: Posted, draft: Draft) -> Turn:
         turn, share = draft.turn, draft.share

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from msgspec import structs, to_builtins
 
 from turnledger.core import times
-from turnledger.core.ids import new_id
+from turnledger.core.ids import digest
 from turnledger.core.jsontext import Json, encode
 from turnledger.evidence.examine import examine
 from turnledger.evidence.model import Evidence
@@ -33,7 +33,8 @@ class Draft:
     share: Share
 
 
-def write_draft(store: Store, posted: Posted, *, key: str, at: str, by: str) -> Draft:
+def write_draft(store: Store, posted: Posted, old: Turn | None, *, at: str, by: str) -> Draft:
+    key = old.key if old else posted.request_id
     envelope, events = posted.envelope, posted.events
     prompt, answer = text_of(envelope, "prompt"), text_of(envelope, "response")
     created_at = envelope.get("createdAt") or envelope.get("completedAt") or at
@@ -45,7 +46,9 @@ def write_draft(store: Store, posted: Posted, *, key: str, at: str, by: str) -> 
     facts = _facts(evidence, events, created_at, spent)
     log = write_log(
         store,
-        f"{BLOB_PREFIX}{key}~{new_id('log')}",
+        f"{BLOB_PREFIX}{key}~",
+        # With the earlier blob in it a name never recurs, so one that lost is safe to delete.
+        digest(old and old.log.blob, posted.session_id, posted.parent),
         {
             "events": map(encode, events),
             "turn": [encode(envelope)],

@@ -3,6 +3,7 @@
 The table of blocks lives in the turn's row, so any page of any turn costs one ranged read.
 """
 
+import hashlib
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, TypeVar
@@ -63,7 +64,10 @@ class Log(msgspec.Struct, frozen=True):
                 yield number, zstandard.decompress(frame).split(b"\n")
 
 
-def write_log(store: Store, blob: str, content: Mapping[SeriesName, Iterable[bytes]]) -> Log:
+def write_log(
+    store: Store, prefix: str, lineage: str, content: Mapping[SeriesName, Iterable[bytes]]
+) -> Log:
+    """The blob is named by its bytes and its lineage, so that a retry writes the same one."""
     compress = zstandard.ZstdCompressor(write_checksum=True).compress
     data = bytearray()
     table: dict[SeriesName, Series] = {}
@@ -73,6 +77,7 @@ def write_log(store: Store, blob: str, content: Mapping[SeriesName, Iterable[byt
             data += compress(b"\n".join(block))
             series.lines.append(series.lines[-1] + len(block))
             series.offsets.append(len(data))
+    blob = prefix + hashlib.sha256(lineage.encode() + data).hexdigest()[:32]
     store.put_blob(blob, bytes(data))
     return Log(blob, table)
 
