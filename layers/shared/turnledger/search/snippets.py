@@ -25,15 +25,21 @@ class Snipper:
     def snippet(self, texts: Sequence[str]) -> str | None:
         """One line of text around the best hit, or None if there is no hit."""
         text = without_colours(_BETWEEN_STRINGS.join(texts))
-        folded = fold(text).lower()
-        at = self._best_hit(folded)
+        at = self._locate(text)
         if at is None:
             return None
-        if not text.isascii():
-            at = _unfolded_offset(text, folded, at)
         start = max(text.rfind("\n", 0, at) + 1, at - _BEFORE)
         after = text[at : start + _LENGTH].partition(_BETWEEN_STRINGS[0])[0]
         return " ".join((text[start:at] + after).split())
+
+    def _locate(self, text: str) -> int | None:
+        # Most hits are in ASCII, and need none of the folding that is slow and moves offsets.
+        at = self._best_hit(text.encode("ascii", "replace").lower().decode())
+        if at is not None or text.isascii():
+            return at
+        folded = fold(text).lower()
+        at = self._best_hit(folded)
+        return None if at is None else _unfolded_offset(text, folded, at)
 
     def _best_hit(self, folded: str) -> int | None:
         """The first hit that is whole words; failing that, the first inside a word."""
