@@ -22,7 +22,7 @@ run: .venv/.run ## Load sample turns into a demo store, and serve it
 	$(BIN)/turnledger demo --home .demo
 
 test: lint ## Run every check. After `make sam`, that includes the built stack
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	$(BIN)/pytest --numprocesses auto --dist loadfile
 
 lint: .venv/.dev ## Check style, types and the direction of imports
 	$(BIN)/ruff check
@@ -40,9 +40,13 @@ build: sam ## Build the functions and their layer into .aws-sam/
 
 deploy: build .venv/.run ## Deploy to your AWS account, make an owner token and smoke-test it
 	$(SAM) deploy --stack-name $(STACK) --parameter-overrides Architecture=$(ARCHITECTURE) $(PARAMETERS)
+	@$(BIN)/turnledger token list --stack $(STACK) --limit 200 --json | grep -q '"role":"owner"' || { \
+		echo "The first owner token follows. It is shown only once."; \
+		$(BIN)/turnledger token create --stack $(STACK) --role owner --name owner; }
+	$(BIN)/turnledger smoke --stack $(STACK)
 
 sam-local: sam .venv/.dev ## Serve the built functions in Docker, with moto in place of AWS
-	$(BIN)/python -m rehearsal.sam_local
+	$(BIN)/python -m rehearsal.sam_local $(OPTIONS)
 
 lock: $(UV) ## Pin the dependencies again. UPGRADE=1 takes the newest that are allowed
 	$(LOCK) $(if $(UPGRADE),--upgrade) --universal --python-version 3.11 pyproject.toml --group dev -o requirements/dev.txt

@@ -100,8 +100,15 @@ Resources:
     Properties:
       CodeUri: functions/ingest
       MemorySize: 3008 # For a turn of 64 MB. New accounts may not ask for more.
-      Policies: [!Ref ReadRows, !Ref WriteRows, !Ref ProtectTokens, !Ref ReadTurns, !Ref WriteTurns]
+      Policies:
+        - !Ref ReadRows
+        - !Ref WriteRows
+        - !Ref ProtectTokens
+        - !Ref ReadTurns
+        - !Ref WriteTurns
+        - !Ref UseUploads
       Events:
+        Context: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: /api/gv/turn-context}}
         Turns: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: /api/gv/turns}}
         Uploads: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: /api/gv/uploads}}
 
@@ -117,11 +124,19 @@ Resources:
         Health: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: /health}}
         OpenApi: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: /openapi.json}}
 
+  SearchFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/search
+      Policies: [!Ref ReadRows, !Ref ReadTurns, !Ref ReadIndex]
+      Events:
+        Search: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: /api/gv/search}}
+
   LedgerFunction:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/ledger
-      Policies: [!Ref ReadRows, !Ref WriteRows]
+      Policies: [!Ref ReadRows, !Ref WriteRows, !Ref ReadTurns]
       Events:
         Rest: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/api/{proxy+}"}}
 
@@ -129,7 +144,13 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/mcp
-      Policies: [!Ref ReadRows, !Ref WriteRows, !Ref ProtectTokens, !Ref ReadTurns, !Ref WriteTurns]
+      Policies:
+        - !Ref ReadRows
+        - !Ref WriteRows
+        - !Ref ProtectTokens
+        - !Ref ReadTurns
+        - !Ref WriteTurns
+        - !Ref ReadIndex
       Events:
         Mcp: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: /mcp}}
 
@@ -137,12 +158,15 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/web
-      Policies: [!Ref ReadRows, !Ref WriteRows, !Ref ReadTurns]
+      Policies: [!Ref ReadRows, !Ref WriteRows, !Ref ReadTurns, !Ref ReadIndex]
       Events:
         Default: {Type: HttpApi, Properties: {ApiId: !Ref Api}}
 
   ToolsFunction:
     Type: AWS::Serverless::Function
+    Metadata:
+      # The empty defaults of SubnetIds and SecurityGroupIds are never used; see Rules.
+      cfn-lint: {config: {ignore_checks: [W1030]}}
     Properties:
       CodeUri: functions/tools
       Environment:
@@ -180,6 +204,53 @@ Resources:
       Events:
         Tools: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/tools/{name}"}}
         ApiTools: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/api/tools/{name}"}}
+
+  # It has no reserved concurrency, which a new account cannot grant. Two at once do no harm.
+  IndexerFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: functions/indexer
+      MemorySize: 3008
+      Timeout: 300
+      DeadLetterQueue: {Type: SQS, TargetArn: !GetAtt DeadLetters.Arn}
+      Policies:
+        - !Ref ReadRows
+        - !Ref WriteRows
+        - !Ref ProtectTokens
+        - !Ref ReadTurns
+        - !Ref ReadIndex
+        - Statement:
+            - Effect: Allow
+              Action: [s3:PutObject, s3:DeleteObject]
+              Resource: !Sub ${Bucket.Arn}/search/*
+            - Effect: Allow
+              Action: [dynamodb:DescribeStream, dynamodb:GetRecords, dynamodb:GetShardIterator]
+              Resource: !GetAtt Table.StreamArn
+            - {Effect: Allow, Action: dynamodb:ListStreams, Resource: "*"}
+      Events:
+        Timer: {Type: Schedule, Properties: {Schedule: rate(5 minutes)}}
+
+  # The work is queued in the table. A stream record only wakes the indexer, and may be lost.
+  # SAM's DynamoDB event would grant the reading of every stream in the account.
+  IndexerTrigger:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref IndexerFunction
+      EventSourceArn: !GetAtt Table.StreamArn
+      StartingPosition: TRIM_HORIZON
+      BatchSize: 10000
+      MaximumBatchingWindowInSeconds: 2
+      MaximumRetryAttempts: 2
+      DestinationConfig:
+        OnFailure: {Destination: !GetAtt DeadLetters.Arn}
+      FilterCriteria:
+        Filters:
+          - Pattern: >-
+              {"eventName": ["INSERT", "MODIFY"], "dynamodb": {"Keys": {"pk": {"S": ["to-index"]}}}}
+
+  DeadLetters:
+    Type: AWS::SQS::Queue
+    Properties: {MessageRetentionPeriod: 1209600, SqsManagedSseEnabled: true}
 
   # ---- Permissions that several functions share. IAM judges a transaction by its parts.
 
@@ -235,6 +306,24 @@ Resources:
           - Effect: Allow
             Action: [s3:PutObject, s3:DeleteObject]
             Resource: !Sub ${Bucket.Arn}/turns/*
+
+  UseUploads:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+            Resource: !Sub ${Bucket.Arn}/uploads/*
+
+  ReadIndex:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: s3:GetObject, Resource: !Sub "${Bucket.Arn}/search/*"}
 
   # ---- Data. It outlives the stack.
 
@@ -408,6 +497,59 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref Alarms]
 
+  DeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The indexer failed three times running. Read its log, then purge the queue.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt DeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  BacklogAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The indexer has not caught up once in an hour, so search and clean-up lag.
+      Namespace: Turnledger
+      MetricName: Behind
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Minimum
+      Period: 3600
+      EvaluationPeriods: 1
+      Threshold: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Properties:
+      DashboardBody: !Sub |
+        {"widgets": [
+          {"type": "metric", "width": 12, "properties": {
+            "title": "Requests", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
+              ["AWS/ApiGateway", "Count", "ApiId", "${Api}"],
+              ["AWS/ApiGateway", "4xx", "ApiId", "${Api}"],
+              ["AWS/ApiGateway", "5xx", "ApiId", "${Api}"]]}},
+          {"type": "metric", "width": 12, "properties": {
+            "title": "Latency, p95", "region": "${AWS::Region}", "stat": "p95", "metrics": [
+              ["AWS/ApiGateway", "Latency", "ApiId", "${Api}"]]}},
+          {"type": "metric", "width": 12, "properties": {
+            "title": "Throttled table calls", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
+              ["AWS/DynamoDB", "ReadThrottleEvents", "TableName", "${Table}"],
+              ["AWS/DynamoDB", "WriteThrottleEvents", "TableName", "${Table}"]]}},
+          {"type": "metric", "width": 12, "properties": {
+            "title": "Indexer runs that left work", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
+              ["Turnledger", "Behind", "service", "${AWS::StackName}"],
+              ["AWS/Lambda", "Errors", "FunctionName", "${IndexerFunction}"]]}}
+        ]}
+
 Outputs:
   ApiUrl:
     Description: The address of the API, of MCP (under /mcp) and of the web page
@@ -420,6 +562,8 @@ Outputs:
     Value: !Ref Logs
   AlarmTopicArn:
     Value: !Ref Alarms
+  DeadLetterQueueUrl:
+    Value: !Ref DeadLetters
   FileSystemId:
     Condition: MakesVolume
     Value: !Ref Volume

@@ -4,7 +4,11 @@ import gc
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from turnledger.core.settings import Settings
+    from turnledger.storage.interface import Store
 
 Handler = Callable[[dict[str, Any], Any], Any]
 
@@ -26,8 +30,22 @@ def http_handler(function: str) -> Handler:
     from turnledger.api.app import App
     from turnledger.api.functions import endpoints
     from turnledger.api.logs import request_log
+
+    return App(endpoints(function), *_configured(), request_log())
+
+
+@_starting()
+def indexer_handler() -> Handler:
+    """Do the queued work. The event is only a signal that there may be some."""
+    from turnledger.aws.background import work_off
+
+    store, settings = _configured()
+    return lambda _, context: work_off(store, settings, context.get_remaining_time_in_millis() / 1000)
+
+
+def _configured() -> "tuple[Store, Settings]":
     from turnledger.core.settings import Settings
     from turnledger.storage.aws import AwsStore
 
     store = AwsStore(os.environ["TURNLEDGER_TABLE"], os.environ["TURNLEDGER_BUCKET"])
-    return App(endpoints(function), store, Settings.from_environment(os.environ), request_log())
+    return store, Settings.from_environment(os.environ)

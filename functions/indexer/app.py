@@ -1,0 +1,3 @@
+from turnledger.aws.entry import indexer_handler
+
+handler = indexer_handler()

@@ -1,0 +1,3 @@
+from turnledger.aws.entry import http_handler
+
+handler = http_handler("search")

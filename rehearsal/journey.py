@@ -1,0 +1,158 @@
+"""What a team does, through every route. Each request must succeed."""
+
+import gzip
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import httpx
+
+from rehearsal.stack import SCHEDULED, Stack, operator_store
+from rehearsal.template import ROOT
+from turnledger.api.functions import FUNCTIONS, endpoints
+from turnledger.core.jsontext import Json, encode
+from turnledger.web.login import one_time_link
+
+WORD = "brackets"
+"""In the sample turn's tool output."""
+_QUERIES = {
+    "/api/gv/search": {"q": WORD},
+    "/api/gv/turns/t1/search": {"pattern": WORD},
+    "/search": {"q": WORD},
+}
+_PIXEL = "R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw=="
+
+
+def sample_turn(id: str, more_events: int = 0) -> Json:
+    """The turn in events/, under another name."""
+    turn: Json = json.loads(json.loads((ROOT / "events/post-turn.json").read_text())["body"])["turn"]
+    image = {"type": "user", "text": "A screenshot", "images": [{"data": _PIXEL}]}
+    more = [{"type": "text", "text": "Still working."}] * more_events
+    return turn | {"id": id, "workingHistory": [image, *turn["workingHistory"], *more]}
+
+
+class Journey:
+    def __init__(self, stack: Stack, http: httpx.Client) -> None:
+        self._stack, self._http = stack, http
+
+    def run(self) -> None:
+        self.plan()
+        self.record_turns()
+        self.decide()
+        self.use_file_tools()
+        self.read_everything()
+        self.use_mcp()
+        self.use_pages()
+        self.keep_house()
+
+    def send(self, method: str, path: str, body: object = None, /, **options: Any) -> Any:
+        reply = self._http.request(method, path, json=body, **options)
+        if reply.is_error:
+            raise RuntimeError(f"{method} {path} gave {reply.status_code}: {reply.text[-4000:]}")
+        is_json = reply.headers.get("content-type") == "application/json"
+        return reply.json() if is_json else reply.text
+
+    def post_turn(self, turn: Json) -> Any:
+        packed, headers = gzip.compress(encode({"turn": turn})), {"content-type": "application/gzip"}
+        return self.send("POST", "/api/gv/turns", content=packed, headers=headers)
+
+    def stage(self, data: bytes) -> str:
+        form = self.send("POST", "/api/gv/uploads", {}, headers={"idempotency-key": str(hash(data))})
+        staged = httpx.post(form["url"], data=form["fields"], files={"file": data}, trust_env=False)
+        staged.raise_for_status()
+        return str(form["uploadId"])
+
+    def plan(self) -> None:
+        self.send("POST", "/api/gv/flows", {"id": "f1", "title": "Mend the parser"})
+        self.send("PATCH", "/api/gv/flows/f1", {"goal": "Nested lists parse"})
+        self.send("POST", "/api/gv/sessions", {"id": "s1"})
+        self.send("PATCH", "/api/gv/sessions/s1", {"flowId": "f1"})
+
+    def record_turns(self) -> None:
+        self.send("POST", "/api/gv/turn-context", {"sessionId": "s1", "requestId": "t1"})
+        self.post_turn(sample_turn("t1"))
+        self.post_turn(sample_turn("t1"))
+        upload = self.stage(encode({"turn": sample_turn("t1", more_events=1)}))
+        self.send("POST", "/api/gv/turns", {"uploadId": upload})
+        self.post_turn(sample_turn("child") | {"parentTurnId": "t1"})
+
+    def decide(self) -> None:
+        self.decision = self.send("POST", "/api/gv/decisions", _decision("Use a stack"))["id"]
+        self.send("PATCH", f"/api/gv/decisions/{self.decision}", {"status": "approved"})
+        self.send("POST", "/api/kontasks", _kontask("k1"))
+        self.send("POST", "/api/kontasks", _kontask("k2"))
+        self.send("PATCH", "/api/kontasks/k2", {"choice": "Yes"})
+        self.send("POST", "/api/gv/turn-context", {"sessionId": "s1", "requestId": "next"})
+
+    def use_file_tools(self) -> None:
+        (self._stack.workspace / "notes.md").write_text("Lists may nest.\n")
+        issued = self.send("POST", "/api/gv/sessions/s1/tokens", {"kontaskId": "k1"})
+        card = {"authorization": f"Bearer {issued['token']}"}
+        calls = {"read": {"path": "notes.md"}, "glob": {"pattern": "*"}, "grep": {"pattern": "nest"}}
+        for tool, arguments in calls.items():
+            for prefix in ("", "/api"):
+                self.send("POST", f"{prefix}/tools/{tool}", arguments, headers=card)
+        self.send("DELETE", f"/api/gv/tokens/{issued['id']}")
+
+    def read_everything(self) -> None:
+        """Every GET that the code serves, so that a new one is met without being listed here."""
+        ids = {"turns": "t1", "flows": "f1", "sessions": "s1", "kontasks": "k1"}
+        ids["decisions"] = self.decision
+        for endpoint in endpoints(*FUNCTIONS):
+            if endpoint.method == "GET" and endpoint.path != "/mcp":
+                id = next((ids[part] for part in endpoint.path.split("/") if part in ids), "")
+                path = endpoint.path.format(
+                    id=id, requestId=id, eventIndex=0, event=0, number=0, name="kontask.js"
+                )
+                self.send("GET", path, params=_QUERIES.get(path))
+
+    def use_mcp(self) -> None:
+        calls: list[tuple[str, Json]] = [
+            ("konui_create_turn", {"turn": sample_turn("t2")}),
+            ("konui_create_turn", {"turn": sample_turn("t2", more_events=1)}),
+            ("konui_get_turn", {"requestId": "t2"}),
+            ("konui_search", {"q": WORD}),
+            ("konui_create_decision", _decision("Report the line")),
+            ("konui_create_kontask", _kontask("k3")),
+            ("konui_update_flow", {"id": "f1", "status": "completed"}),
+        ]
+        for name, arguments in calls:
+            params = {"name": name, "arguments": arguments}
+            message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+            if (reply := self.send("POST", "/mcp", message))["result"]["isError"]:
+                raise RuntimeError(f"{name} gave {reply}")
+        for method in ("GET", "DELETE"):
+            self._http.request(method, "/mcp")  # The right reply is 405.
+
+    def use_pages(self) -> None:
+        with operator_store(self._stack.services) as store:
+            link = one_time_link(store, self._stack.url)
+        with httpx.Client(base_url=self._stack.url, trust_env=False) as http:
+            http.headers["origin"] = self._stack.url
+            browser = Journey(self._stack, http)
+            browser.send("GET", link)
+            browser.send("POST", "/logout")
+            browser.send("POST", "/login", data={"token": self._stack.token})
+            browser.send("GET", "/turns/t1")
+
+    def keep_house(self) -> None:
+        self.send("POST", "/api/gv/tokens", {"role": "reader"})
+        self.send("POST", "/api/gv/reindex", {})
+        self._stack.invoke("indexer", SCHEDULED)
+
+
+@contextmanager
+def journey_through(stack: Stack) -> Iterator[Journey]:
+    headers = {"authorization": f"Bearer {stack.token}"}
+    with httpx.Client(base_url=stack.url, headers=headers, timeout=120, trust_env=False) as http:
+        yield Journey(stack, http)
+
+
+def _decision(title: str) -> Json:
+    kind = {"category": "design", "type": "design:approach"}
+    return {**kind, "title": title, "chosen": {"value": "yes", "label": title}, "turnId": "t1"}
+
+
+def _kontask(id: str) -> Json:
+    return {"id": id, "title": "Ship it?", "requestId": "t1", "sessionId": "s1", "choices": ["Yes"]}

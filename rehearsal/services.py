@@ -1,0 +1,105 @@
+"""DynamoDB and S3: moto over HTTP, with the template's table and bucket and a record of calls."""
+
+import json
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from threading import Lock
+from typing import Any
+
+from botocore.session import Session
+from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+from werkzeug import Request, Response
+
+from rehearsal.calls import Call
+from rehearsal.loopback import LOOPBACK, serving
+from rehearsal.template import Template, name_of
+from turnledger.core.jsontext import Json
+
+REGION = "us-east-1"
+_S3_OPERATIONS = {
+    "GET": "GetObject",
+    "HEAD": "GetObject",
+    "PUT": "PutObject",
+    "POST": "PutObject",
+    "DELETE": "DeleteObject",
+}
+
+
+class Services:
+    def __init__(self, latency: float) -> None:
+        self.calls: list[Call] = []
+        self.url = ""
+        self._latency = latency
+        self._moto = DomainDispatcherApplication(create_backend_app)
+        self._one_at_a_time = Lock()
+
+    def environment(self, caller: str) -> dict[str, str]:
+        """Points AWS libraries here, and nowhere else."""
+        return {
+            "AWS_ACCESS_KEY_ID": caller,
+            "AWS_SECRET_ACCESS_KEY": "rehearsal",
+            "AWS_DEFAULT_REGION": REGION,
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_ENDPOINT_URL": self.url,
+        }
+
+    def client(self, service: str) -> Any:
+        return Session().create_client(
+            service,
+            REGION,
+            endpoint_url=self.url,
+            aws_access_key_id="operator",
+            aws_secret_access_key="rehearsal",
+        )
+
+    def respond(self, request: Request) -> Response:
+        started, body = time.monotonic(), request.get_data()
+        time.sleep(self._latency)
+        with self._one_at_a_time:
+            environ = {**request.environ, "wsgi.input": BytesIO(body)}
+            response = Response.from_app(self._moto, environ, buffered=True)
+        answer = response.get_data()
+        if target := request.headers.get("X-Amz-Target"):
+            service, operation = "dynamodb", target.partition(".")[2]
+            asked, reply = json.loads(body), json.loads(answer)
+        else:
+            service, (operation, asked), reply = "s3", _s3_request(request), {}
+        sizes, times = (len(body), len(answer)), (started, time.monotonic())
+        self.calls.append(Call(_signer(request), service, operation, asked, reply, *sizes, *times))
+        return response
+
+
+@contextmanager
+def services_for(template: Template, host: str = LOOPBACK, latency: float = 0) -> Iterator[Services]:
+    """`latency` is added to every call, so that calls made together are seen to overlap."""
+    services = Services(latency)
+    with serving(services.respond, host) as port:
+        services.url = f"http://{host}:{port}"
+        table = template.properties("Table")
+        dynamodb, s3 = services.client("dynamodb"), services.client("s3")
+        shape = {name: table[name] for name in ("AttributeDefinitions", "KeySchema", "BillingMode")}
+        dynamodb.create_table(TableName=name_of("Table"), **shape)
+        s3.create_bucket(Bucket=name_of("Bucket"))
+        try:
+            yield services
+        finally:
+            # moto's data is global to the process.
+            dynamodb.delete_table(TableName=name_of("Table"))
+            for blob in s3.list_objects_v2(Bucket=name_of("Bucket")).get("Contents", []):
+                s3.delete_object(Bucket=name_of("Bucket"), Key=blob["Key"])
+
+
+def _s3_request(request: Request) -> tuple[str, Json]:
+    bucket, _, key = request.path.removeprefix("/").partition("/")
+    key = key or request.form.get("key", "")
+    operation = _S3_OPERATIONS[request.method] if key else "ListBucket"
+    return operation, {"Bucket": bucket, "Key": key}
+
+
+def _signer(request: Request) -> str:
+    """An upload acts with the rights of the function that signed its form."""
+    signed = re.search(r"Credential=(\S+)", request.headers.get("Authorization", ""))
+    return (signed[1] if signed else request.form["x-amz-credential"]).partition("/")[0]
