@@ -76,6 +76,13 @@ class ListRead(Read):
         return Window(self.limit, self.cursor, since, until)
 
 
+class ReversibleListRead(ListRead):
+    oldest_first: bool = False
+
+    def window(self, since: str | None = None, until: str | None = None) -> Window:
+        return Window(self.limit, self.cursor, since, until, self.oldest_first)
+
+
 Q = TypeVar("Q", bound=BaseModel)
 
 

@@ -1,10 +1,15 @@
 """Ids: made at random, or derived, so that doing a thing twice names it once."""
 
 import hashlib
+import re
 
 from ulid import ULID
 
 ID_PATTERN = r"^[A-Za-z0-9_.:-]{1,128}$"
+
+
+def is_id(text: str) -> bool:
+    return re.fullmatch(ID_PATTERN, text) is not None
 
 
 def new_id(prefix: str) -> str:

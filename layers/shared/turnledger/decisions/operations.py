@@ -4,7 +4,7 @@ from pydantic import Field
 
 from turnledger.contract.operation import Context, Operation
 from turnledger.contract.replies import CursorFrame, Markdown, Page, cursor_page
-from turnledger.contract.requests import Id, ListRead, ObjectRead
+from turnledger.contract.requests import Id, ObjectRead, ReversibleListRead
 from turnledger.core.roles import MEMBERS, READERS, WRITERS
 from turnledger.decisions.adr import as_record
 from turnledger.decisions.explicit import create_decision
@@ -26,7 +26,7 @@ class DecisionQuery(ObjectRead):
     id: Id
 
 
-class DecisionsQuery(ListRead):
+class DecisionsQuery(ReversibleListRead):
     flow_id: Id | None = None
     turn_id: Id | None = None
     session_id: Id | None = None

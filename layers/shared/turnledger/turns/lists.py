@@ -6,7 +6,7 @@ from pydantic import Field
 
 from turnledger.contract.operation import Context
 from turnledger.contract.replies import CursorFrame, Cuttable, Page, cursor_page
-from turnledger.contract.requests import Id, ListRead, Time
+from turnledger.contract.requests import Id, ReversibleListRead, Time
 from turnledger.evidence.model import SignalKind
 from turnledger.records.flows import flow_sources
 from turnledger.records.turns import (
@@ -26,7 +26,7 @@ from turnledger.turns.summary import SignalEntry
 _PROMPT_CHARS = 120
 
 
-class TurnsQuery(ListRead):
+class TurnsQuery(ReversibleListRead):
     session_id: Id | None = None
     flow_id: Id | None = None
     parent_turn_id: Id | None = Field(None, description="List this turn's subagents")

@@ -1,4 +1,4 @@
-"""A turn as the review page reads it. Neither read takes longer for a longer turn.
+"""A turn as the review page reads it. No read takes longer for a longer turn.
 
 These operations have no API route: their results are records, not replies within a budget.
 """
@@ -11,9 +11,10 @@ from turnledger.core.jsontext import Json
 from turnledger.core.roles import READERS
 from turnledger.evidence.diffs import diff_of
 from turnledger.evidence.timeline import Links, MarkKind, Timeline
-from turnledger.records.turns import TURNS, Turn, find_turn
+from turnledger.records.turns import NAMES, TURNS, Turn, find_turn
 from turnledger.storage.interface import Store
 from turnledger.storage.listing import Source, Window, cursor_at, list_records
+from turnledger.turns.lists import TurnLine, turn_line
 from turnledger.turns.operations import gv_turn
 from turnledger.turns.pages import check_index, elapsed
 from turnledger.turns.summary import Summary, head_summary, situate
@@ -23,6 +24,10 @@ _DIFFS_PER_STEP = 8
 
 class TurnName(Request):
     request_id: Id
+
+
+class TurnNames(Request):
+    request_ids: list[Id]
 
 
 class StepsQuery(TurnName):
@@ -97,6 +102,13 @@ def read_steps(context: Context, query: StepsQuery) -> Steps:
     return Steps([_step(at, events, links, cwd) for at in pairs], span.stop, total, cwd)
 
 
+def read_lines(context: Context, query: TurnNames) -> dict[str, TurnLine]:
+    """Some turns as a list shows them, by requestId."""
+    keys = [name.key for name in NAMES.existing(context.store, query.request_ids)]
+    turns = TURNS.existing(context.store, keys)
+    return {turn.request_id: turn_line(turn) for turn in turns if turn.visible}
+
+
 def _starts_step(at: int, link: Links) -> bool:
     return link.partner is None or link.partner > at
 
@@ -131,4 +143,5 @@ def _neighbour(store: Store, turn: Turn, *, later: bool) -> str | None:
 
 
 READ_OVERVIEW = Operation("GET", "/turns/{requestId}", read_overview, READERS, None)
+READ_LINES = Operation("GET", "/search", read_lines, READERS, None)
 READ_STEPS = Operation("GET", "/turns/{requestId}/steps", read_steps, READERS, None)

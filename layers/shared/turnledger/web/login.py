@@ -78,6 +78,10 @@ def viewer(incoming: Incoming) -> Context:
     return _reader(incoming, _cookie(incoming).removeprefix(_FROM_LINK))
 
 
+def has_cookie(incoming: Incoming) -> bool:
+    return bool(_cookie(incoming))
+
+
 def check_origin(incoming: Incoming) -> None:
     """Refuse a write that another site made the browser send.
 

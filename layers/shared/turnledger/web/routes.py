@@ -1,6 +1,46 @@
-"""Every address of the review page."""
+"""Every address of the review page. A view is imported when it is first asked for."""
 
-from turnledger.api.endpoints import Endpoint
+from importlib import import_module
+
+from turnledger.api.endpoints import Endpoint, Incoming, Outgoing
 from turnledger.web import assets
 
-ENDPOINTS = (Endpoint("GET", "/static/{name}", assets.serve),)
+_VIEWS = (
+    ("GET", "/login", "door.show_form"),
+    ("POST", "/login", "door.log_in"),
+    ("POST", "/logout", "door.log_out"),
+    ("GET", "/", "home.show_home"),
+    ("GET", "/turns/{id}", "turn.show_turn"),
+    ("GET", "/turns/{id}/steps", "turn.show_steps"),
+    ("GET", "/turns/{id}/events/{event}", "turn.show_event"),
+    ("GET", "/turns/{id}/events/{event}/images/{number}", "turn.show_image"),
+    ("GET", "/flows", "flows.show_flows"),
+    ("GET", "/flows/{id}", "flows.show_flow"),
+    ("GET", "/sessions/{id}", "flows.show_session"),
+    ("GET", "/decisions", "decisions.show_queue"),
+    ("GET", "/decisions/{id}", "decisions.show_decision"),
+    ("POST", "/decisions/{id}", "decisions.review"),
+    ("GET", "/decisions/{id}/adr", "decisions.download_record"),
+    ("GET", "/kontasks", "kontasks.show_kontasks"),
+    ("GET", "/kontasks/{id}", "kontasks.show_kontask"),
+    ("POST", "/kontasks/{id}", "kontasks.answer"),
+    ("GET", "/kontasks/{id}/card", "cards.show_card"),
+    ("POST", "/kontasks/{id}/access", "cards.allow_files"),
+    ("GET", "/search", "search.show_search"),
+    ("GET", "/usage", "usage.show_usage"),
+    ("GET", "/audit", "audit.show_audit"),
+)
+
+
+def _endpoint(method: str, path: str, view: str) -> Endpoint:
+    def respond(incoming: Incoming) -> Outgoing:
+        from turnledger.web.visit import answer
+
+        module, _, name = view.partition(".")
+        function = getattr(import_module(f"turnledger.web.views.{module}"), name)
+        return answer(function, incoming, writes=method != "GET")
+
+    return Endpoint(method, path, respond)
+
+
+ENDPOINTS = (Endpoint("GET", "/static/{name}", assets.serve), *(_endpoint(*row) for row in _VIEWS))

@@ -1,0 +1,114 @@
+"""Agents' text as safe HTML: Markdown, coloured code and diffs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+# Pygments' patterns can backtrack, so only short code meets them, and only well-worn lexers.
+_MOST_COLOURED = 1_500
+_LEXERS = {
+    **dict.fromkeys(("bash", "sh", "shell", "zsh"), "bash"),
+    **dict.fromkeys(("js", "javascript", "jsx", "ts", "tsx", "typescript"), "typescript"),
+    **dict.fromkeys(("py", "python"), "python"),
+    **dict.fromkeys(("json", "jsonc"), "json"),
+    **{name: name for name in ("css", "diff", "go", "rust", "sql", "toml", "yaml")},
+}
+_LINK_SCHEMES = ("https://", "http://", "mailto:")
+_HUNK = re.compile(r"@@ -(\d{1,9})(?:,\d{1,9})? \+(\d{1,9})")
+
+
+def markdown(text: str) -> Markup:
+    """HTML in the text stays text, an image becomes a link, and only web links are live."""
+    return Markup(_parser().render(text))
+
+
+def diff(text: str) -> Markup:
+    """The hunks of a unified diff, each line with its number in the new file or else the old."""
+    return Markup("".join(_diff_lines(text)))
+
+
+def marked(text: str, words: Sequence[str]) -> Markup:
+    """A short text with some words highlighted, in any case."""
+    choices = sorted(filter(None, words), key=len, reverse=True)
+    if not choices:
+        return escape(text)
+    parts = re.split(f"({'|'.join(map(re.escape, choices))})", text, flags=re.IGNORECASE)
+    return Markup().join(
+        Markup("<mark>{}</mark>").format(part) if number % 2 else part
+        for number, part in enumerate(parts)
+    )
+
+
+def _diff_lines(text: str) -> Iterator[str]:
+    old = new = 0
+    for line in text.removesuffix("\n").split("\n"):
+        if hunk := _HUNK.match(line):
+            old, new = int(hunk[1]), int(hunk[2])
+            yield f'<span class="hunk">{escape(line)}\n</span>'
+            continue
+        tag = {"+": "ins", "-": "del"}.get(line[:1], "span")
+        number = old if tag == "del" else new
+        yield f'<{tag} data-line="{number or ""}">{escape(line)}\n</{tag}>'
+        if (old or new) and not line.startswith("\\"):
+            old, new = old + (tag != "ins"), new + (tag != "del")
+
+
+class _Renderer(RendererHTML):
+    def link_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        return _link_to(str(tokens[idx].attrs["href"]))
+
+    def image(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        image = tokens[idx]
+        return f"{_link_to(str(image.attrs['src']))}[image: {escape(image.content)}]</a>"
+
+    def heading_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        # An agent's headings must not pass for the page's own in a screen reader's outline.
+        return f'<p class="heading {tokens[idx].tag}">'
+
+    def heading_close(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        return "</p>"
+
+    def renderAttrs(self, token: Token) -> str:  # type: ignore[override]  # noqa: N802
+        # A table's alignment comes as an inline style, which the page's policy forbids.
+        if style := token.attrs.pop("style", None):
+            token.attrs["class"] = str(style).removeprefix("text-align:")
+        return super().renderAttrs(token)
+
+
+def _link_to(address: str) -> str:
+    """Other links are mostly paths on the agent's machine, which lead nowhere from here."""
+    if address.lower().startswith(_LINK_SCHEMES):
+        return f'<a href="{escape(address)}" rel="noreferrer nofollow">'
+    return f'<a title="{escape(address)}">'
+
+
+def _colour(code: str, language: str, _attributes: str) -> str:
+    """Empty for code that is to stay plain."""
+    name = _LEXERS.get(language.lower())
+    if name is None or len(code) > _MOST_COLOURED:
+        return ""
+    from pygments import highlight
+
+    coloured: str = highlight(code, *_colouring(name))
+    return coloured
+
+
+@cache
+def _colouring(name: str) -> tuple[Any, Any]:
+    from pygments.formatters.html import HtmlFormatter
+    from pygments.lexers import get_lexer_by_name
+
+    return get_lexer_by_name(name), HtmlFormatter(nowrap=True)
+
+
+@cache
+def _parser() -> MarkdownIt:
+    options = {"html": False, "breaks": True, "highlight": _colour}
+    parser = MarkdownIt("commonmark", options, renderer_cls=_Renderer)
+    return parser.enable(["table", "strikethrough"])

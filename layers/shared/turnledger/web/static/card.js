@@ -1,0 +1,91 @@
+// The page's side of a card. It holds the session token, which the card never sees.
+// This loads before the frame, so that no early message is missed.
+(() => {
+  "use strict";
+
+  const TOOLS = ["read", "glob", "grep"];
+  const MOST_WAITING = 100;
+  const LEAST_HEIGHT = 80;
+  const MOST_HEIGHT = 6000;
+  // The SDK gives a call up after 30 seconds, so a card that has waited that long starts again.
+  const PATIENCE_MS = 25000;
+
+  const part = (name) => document.querySelector(`[data-card="${name}"]`);
+  const refusal = (code, error) => ({ success: false, code, error });
+
+  let access = "unasked";
+  let token = null;
+  let waiting = [];
+  let askedAt = 0;
+
+  window.addEventListener("message", ({ source, data }) => {
+    const frame = part("frame");
+    if (!frame || source !== frame.contentWindow || data?.kontask !== 1) return;
+    if (Number.isFinite(data.height)) {
+      frame.style.height = `${Math.min(Math.max(data.height, LEAST_HEIGHT), MOST_HEIGHT)}px`;
+    } else if (access === "unasked" && part("allow")) {
+      hold(data);
+    } else {
+      serve(data);
+    }
+  });
+
+  function hold(call) {
+    if (waiting.length >= MOST_WAITING) return reply(call, refusal("rate_limited", "Too many calls are waiting."));
+    if (waiting.push(call) > 1) return;
+    askedAt = Date.now();
+    const subject = call.args?.pattern ?? call.args?.path;
+    part("asked").textContent = `${call.tool} ${subject}`.slice(0, 200);
+    part("question").hidden = false;
+  }
+
+  async function serve(call) {
+    reply(call, await outcome(call));
+  }
+
+  function reply({ id }, body) {
+    // A sandboxed frame has no origin to name.
+    part("frame").contentWindow.postMessage({ kontask: 1, id, reply: body }, "*");
+  }
+
+  async function outcome({ tool, args }) {
+    if (!TOOLS.includes(tool)) return refusal("invalid", `The tools are ${TOOLS.join(", ")}.`);
+    if (!token) return refusal("forbidden", "The viewer has not allowed this card to read files.");
+    try {
+      const response = await fetch(`/api/tools/${tool}`, {
+        method: "POST",
+        headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
+        body: JSON.stringify(args),
+        credentials: "omit",
+      });
+      if (response.status === 401) settle("refused", "File access has expired. Reload the page to allow it again.");
+      return await response.json();
+    } catch {
+      return refusal("unavailable", "Turnledger did not answer; try again.");
+    }
+  }
+
+  async function allow(address) {
+    const issued = await fetch(address, { method: "POST" }).then((response) => response.json()).catch(() => ({}));
+    if (!issued.token) return settle("refused", "File access could not be started. Reload the page.");
+    token = issued.token;
+    if (Date.now() - askedAt > PATIENCE_MS) {
+      waiting = [];
+      part("frame").src += "";
+    }
+    settle("allowed", "File access is on until you leave this page. Every call is audited.");
+  }
+
+  function settle(state, text) {
+    access = state;
+    if (state !== "allowed") token = null;
+    part("question").hidden = true;
+    part("state").textContent = text;
+    waiting.splice(0).forEach(serve);
+  }
+
+  document.addEventListener("click", ({ target }) => {
+    if (target === part("allow")) allow(target.dataset.address);
+    if (target === part("refuse")) settle("refused", "File access was refused.");
+  });
+})();

@@ -1,0 +1,94 @@
+"""The queue of decisions, each beside its evidence and what it supersedes."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from turnledger.api.endpoints import Outgoing
+from turnledger.core.budget import MAX_BYTES
+from turnledger.core.errors import NotFound
+from turnledger.core.jsontext import Json
+from turnledger.core.roles import REVIEWERS
+from turnledger.decisions.operations import (
+    GET_DECISION,
+    GET_DECISION_RECORD,
+    LIST_DECISIONS,
+    UPDATE_DECISION,
+)
+from turnledger.decisions.views import DecisionView, EvidenceEntry
+from turnledger.web.pieces import FOLDED, Piece, cut
+from turnledger.web.steps import Shown, show
+from turnledger.web.views.turn import step_at, text_passage
+from turnledger.web.visit import Visit, cursor_of, download, redirect
+
+_DECISIONS_PER_PAGE = 8
+_EXCERPT = FOLDED._replace(lines=12, markdown_characters=900)
+_LISTS: dict[str | None, Json] = {
+    None: {"attention": True},
+    "reviewed": {"status": "reviewed"},
+    "approved": {"status": "approved"},
+    "rejected": {"status": "rejected"},
+    "actions": {"category": "action"},
+    "all": {},
+}
+
+
+class Case(NamedTuple):
+    """A decision with what is needed to judge it."""
+
+    decision: DecisionView
+    earlier: DecisionView | None
+    step: Shown | None
+    text: Piece | None
+    """In place of a step, when the evidence is a prompt or an answer."""
+
+
+def show_queue(visit: Visit) -> Outgoing:
+    filters = _LISTS.get(visit.query.get("show"), _LISTS[None])
+    place = visit.given("flowId", "sessionId", "turnId", "cursor")
+    page = LIST_DECISIONS.call(visit.context, limit=_DECISIONS_PER_PAGE, **filters, **place)
+    return _show(visit, page.items, cursor=cursor_of(page), alone=False)
+
+
+def show_decision(visit: Visit) -> Outgoing:
+    return _show(visit, [GET_DECISION.call(visit.context, id=visit.id)], cursor=None, alone=True)
+
+
+def review(visit: Visit) -> Outgoing:
+    form = visit.form
+    UPDATE_DECISION.call(
+        visit.context, id=visit.id, status=form.get("status"), note=form.get("note")
+    )
+    return redirect(form.get("next", "/decisions"))
+
+
+def download_record(visit: Visit) -> Outgoing:
+    record = GET_DECISION_RECORD.call(visit.context, id=visit.id, maxBytes=MAX_BYTES)
+    return download(f"{visit.id}.md", record.text.encode(), "text/markdown; charset=utf-8")
+
+
+def _show(visit: Visit, decisions: list[DecisionView], **values: object) -> Outgoing:
+    cases = [_case(visit, decision) for decision in decisions]
+    judged = _decision(visit, visit.query.get("judged"))
+    may_review = visit.has_role(REVIEWERS)
+    return visit.page("decisions.html", cases=cases, judged=judged, may_review=may_review, **values)
+
+
+def _case(visit: Visit, decision: DecisionView) -> Case:
+    earlier = _decision(visit, decision["supersedes"])
+    if decision["evidence"]:
+        with suppress(NotFound):  # A decision may be recorded before its turn arrives.
+            return Case(decision, earlier, *_evidence(visit, decision["evidence"]))
+    return Case(decision, earlier, None, None)
+
+
+def _evidence(visit: Visit, evidence: EvidenceEntry) -> tuple[Shown | None, Piece | None]:
+    turn_id, index = evidence["turnId"], evidence["eventIndex"]
+    if isinstance(index, str):
+        return None, cut(text_passage(visit, turn_id, index), _EXCERPT)
+    return show(*step_at(visit, turn_id, index), _EXCERPT), None
+
+
+def _decision(visit: Visit, id: str | None) -> DecisionView | None:
+    with suppress(NotFound):
+        return GET_DECISION.call(visit.context, id=id) if id else None
+    return None

@@ -1,0 +1,140 @@
+"""A turn: its summary, its timeline, and its events, changes or matches."""
+
+from typing import NamedTuple, cast
+
+import re2
+from msgspec.json import format as format_json
+
+from turnledger.api.endpoints import Outgoing
+from turnledger.core.errors import NotFound
+from turnledger.core.jsontext import Json, encode
+from turnledger.records.turns import text_of
+from turnledger.turns.operations import READ_CHANGES, READ_EVENT, SEARCH_TURN
+from turnledger.turns.review import READ_OVERVIEW, READ_STEPS, Step
+from turnledger.web.images import image_reply
+from turnledger.web.pieces import FOLDED, UNFOLDED, Kind, Passage, Piece, cut
+from turnledger.web.steps import Shown, diff_passage, passages, show
+from turnledger.web.visit import Visit
+
+_EVENTS_PER_LOAD = 60
+_EVENTS_OF_LEAD_IN = 6
+_EFFORT_PER_LOAD = 80_000
+_CHANGES_PER_LOAD = 20
+_TEXT_KINDS: dict[str, Kind] = {"prompt": "text", "response": "markdown"}
+
+
+class Stretch(NamedTuple):
+    """Some of a turn's steps, and where those on either side of them start."""
+
+    steps: list[Shown]
+    earlier: range
+    later: int | None
+    focus: int | None
+
+
+def show_turn(visit: Visit) -> Outgoing:
+    overview = READ_OVERVIEW.call(visit.context, requestId=visit.id)
+    texts = {
+        part: cut(Passage("text", _TEXT_KINDS[part], text_of(overview.turn, part)), FOLDED)
+        for part in ("prompt", "response")
+    }
+    if visit.given("q", "tool"):
+        panel = _matches(visit)
+    elif visit.query.get("view") == "changes":
+        panel = _changes(visit)
+    else:
+        panel = {"view": "events", "stretch": _stretch(visit)}
+    return visit.page("turn.html", **overview._asdict(), **texts, **panel)
+
+
+def show_steps(visit: Visit) -> Outgoing:
+    """More of the list of events, for the page's script to put in place."""
+    return visit.page("parts/stretch.html", stretch=_stretch(visit))
+
+
+def show_event(visit: Visit) -> Outgoing:
+    """One step unfolded, or a part of one of its texts."""
+    if (part := visit.incoming.path_arguments["event"]) in _TEXT_KINDS:
+        pieces = _unfold(visit, [text_passage(visit, visit.id, part)])
+        return visit.page("event.html", index=part, shown=None, pieces=pieces)
+    step, cwd = step_at(visit, visit.id, visit.number("event") or 0)
+    pieces = _unfold(visit, [*passages(step), _as_stored(step)])
+    return visit.page("event.html", index=step.at, shown=show(step, cwd), pieces=pieces)
+
+
+def show_image(visit: Visit) -> Outgoing:
+    event = _event(visit, visit.id, visit.number("event") or 0)
+    return image_reply(event, visit.number("number") or 0)
+
+
+def step_at(visit: Visit, turn_id: str, index: int) -> tuple[Step, str | None]:
+    """The step that holds an event, and the folder that its turn worked in."""
+    found = READ_STEPS.call(visit.context, requestId=turn_id, including=index, limit=1)
+    return found.steps[0], found.cwd
+
+
+def text_passage(visit: Visit, turn_id: str, part: str) -> Passage:
+    return Passage("text", _TEXT_KINDS[part], _event(visit, turn_id, part)["text"])
+
+
+def _event(visit: Visit, turn_id: str, index: int | str) -> Json:
+    return cast(Json, READ_EVENT.call(visit.context, requestId=turn_id, eventIndex=index).value)
+
+
+def _stretch(visit: Visit) -> Stretch:
+    """From `from` until `until`, or around the event `at`, or else from the start."""
+    focus, until, start = visit.number("at"), visit.number("until"), visit.number("from") or 0
+    if focus is not None:
+        step, _ = step_at(visit, visit.id, focus)
+        start = max(_first_index(step) - _EVENTS_OF_LEAD_IN, 0)
+    limit = _EVENTS_PER_LOAD if until is None else min(until - start, _EVENTS_PER_LOAD)
+    found = READ_STEPS.call(visit.context, requestId=visit.id, offset=start, limit=limit)
+    # A stretch that fills a gap must be whole. Any other may end once it has cost enough.
+    must_reach = until or start + _EVENTS_OF_LEAD_IN
+    steps: list[Shown] = []
+    end, effort = found.end, 0
+    for step in found.steps:
+        if effort > _EFFORT_PER_LOAD and _first_index(step) > must_reach:
+            end = _first_index(step)
+            break
+        steps.append(show(step, found.cwd))
+        effort += sum(piece.effort for piece in steps[-1].pieces)
+    earlier = range(max(start - _EVENTS_PER_LOAD // 2, 0), start)
+    return Stretch(steps, earlier, end if end < found.total_events else None, focus)
+
+
+def _first_index(step: Step) -> int:
+    return step.at if step.result_at is None else min(step.at, step.result_at)
+
+
+def _changes(visit: Visit) -> Json:
+    page = READ_CHANGES.call(
+        visit.context, requestId=visit.id, limit=_CHANGES_PER_LOAD, **visit.given("file", "offset")
+    )
+    changes = [
+        (change["event"], cut(diff_passage("", change["file"], change["diff"]), FOLDED))
+        for change in page.items
+    ]
+    return {"view": "changes", "changes": changes, "frame": page.frame(len(changes))}
+
+
+def _matches(visit: Visit) -> Json:
+    words = {"pattern": re2.escape(visit.query["q"])} if "q" in visit.query else {}
+    page = SEARCH_TURN.call(
+        visit.context, requestId=visit.id, **words, **visit.given("tool", "offset")
+    )
+    return {"view": "matches", "matches": page.items, "frame": page.frame(len(page.items))}
+
+
+def _as_stored(step: Step) -> Passage:
+    events = [step.event, step.result] if step.result else step.event
+    return Passage("json", "code", format_json(encode(events)).decode(), "As stored")
+
+
+def _unfold(visit: Visit, whole: list[Passage]) -> list[Piece]:
+    if "part" not in visit.query:
+        return [cut(passage, FOLDED if passage.name == "json" else UNFOLDED) for passage in whole]
+    for passage in whole:
+        if passage.name == visit.query["part"]:
+            return [cut(passage, UNFOLDED, visit.number("from") or 0)]
+    raise NotFound("This event has no such part; open the event itself.")

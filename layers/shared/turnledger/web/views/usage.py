@@ -1,0 +1,36 @@
+"""Tokens and cost by day, project and model."""
+
+from collections.abc import Callable
+
+from turnledger.api.endpoints import Outgoing
+from turnledger.core.errors import Invalid
+from turnledger.costs.operations import REPORT_USAGE, UsageRow
+from turnledger.web.charts import Period, columns, daily_usage
+from turnledger.web.visit import Visit
+
+_DAYS, _MOST_DAYS = 30, 200
+_MEASURES: dict[str, Callable[[UsageRow], float]] = {
+    "cost": lambda row: row["costUsd"] or 0,
+    "tokens": lambda row: sum(count for count in row["tokens"].values() if isinstance(count, int)),
+    "turns": lambda row: row["turns"],
+}
+
+
+def show_usage(visit: Visit) -> Outgoing:
+    days, measure = visit.number("days") or _DAYS, visit.query.get("measure", "cost")
+    if days > _MOST_DAYS or measure not in _MEASURES:
+        raise Invalid(f"days is at most {_MOST_DAYS}, and measure one of {', '.join(_MEASURES)}.")
+    context, scope = visit.context, visit.given("scope")
+    period = Period.latest(context, days, **scope)
+    projects, models = (
+        REPORT_USAGE.call(context, by=by, **period._asdict(), **scope)
+        for by in ("project", "model")
+    )
+    return visit.page(
+        "usage.html",
+        period=period,
+        measure=measure,
+        columns=columns(daily_usage(context, period, **scope), period, _MEASURES[measure]),
+        total=projects.frame(0)["total"],
+        tables={"project": projects.items, "model": models.items},
+    )
