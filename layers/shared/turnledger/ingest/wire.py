@@ -79,7 +79,7 @@ def _or_text(model: type[_Open]) -> BeforeValidator:
 class WireTurn(_Open):
     """A Kontext or a GvTurn. It needs `id` or `requestId`."""
 
-    id: Id | None = None
+    id: Id | None = Field(None, description="Required unless requestId is given")
     request_id: Id | None = None
     session_id: Id
     flow_id: Id | None = None
@@ -89,12 +89,15 @@ class WireTurn(_Open):
     scope: Name | None = None
     cwd: str | None = None
     provider: Label | None = None
-    task: str | None = Field(None, description="What a subagent was asked, in a few words")
+    task: str | None = None
+    """What a subagent was asked, in a few words."""
     prompt: Annotated[Prompt, _or_text(Prompt)]
-    output: Annotated[Response, _or_text(Response)] | None = None
+    output: Annotated[Response, _or_text(Response)] | None = Field(None, description="The answer")
     response: Annotated[Response, _or_text(Response)] | None = None
     model: Name | None = None
-    working_history: list[SkipValidation[Json]] | None = None
+    working_history: list[SkipValidation[Json]] | None = Field(
+        None, description="Events, each with a type: text, tool_use, tool_result and so on"
+    )
     tool_calls: list[Json] | None = None
     token_usage: Metrics | None = None
     timing: Metrics | None = None
