@@ -141,6 +141,20 @@ def test_second_writer_at_any_point_neither_corrupts_nor_revives(quick_remote, t
     assert writes > 4
 
 
+def test_writer_notices_a_rival_that_changed_no_shard(quick_remote, tmp_path):
+    api, store = Api.over(quick_remote), quick_remote
+    post(api, 1, "earlier")
+    post(api, 2, "doomed")
+    mark_deleted(store, "t1")
+
+    def rival():
+        mark_deleted(store, "t2")
+        assert drain(store, Settings(index_cache=tmp_path), seconds=None)
+
+    index(Interrupted(store, 1, rival))  # Between the first step's manifest and its queue rows.
+    assert kept_words(store) == set()
+
+
 @local_only
 def test_drain_leaves_the_work_to_the_holder_of_the_lock(api):
     post(api, 1, "word")

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from turnledger.core.ids import new_id
 from turnledger.core.settings import Settings
 from turnledger.records.flows import SESSIONS
 from turnledger.records.turns import TO_INDEX, TURNS, Turn
@@ -69,7 +70,7 @@ def drop_damaged(shelf: Shelf, damage: Damaged) -> None:
     if damage.shard is None:
         request_rebuild(shelf.store)
         return
-    shards, version = read_manifest(shelf.store)
+    shards, version, _ = read_manifest(shelf.store)
     if damage.shard in shards:
         sound = [shard for shard in shards if shard != damage.shard and shelf.is_sound(shard)]
         with suppress(Contended):
@@ -89,6 +90,7 @@ class _Round:
 
     def __init__(self, shelf: Shelf) -> None:
         self._shelf, self._store = shelf, shelf.store
+        self._name = new_id("round")
         rows = self._store.query(TO_INDEX, FIRST, LAST, limit=_ROWS_PER_ROUND)
         self._rows = {row.key.sort: row for row in rows}
         self._manifest = read_manifest(self._store)
@@ -130,12 +132,11 @@ class _Round:
     def _take(self, step: _Step) -> None:
         kept = [shard for shard in self._manifest.shards if shard not in step.replaces]
         built = [shard for turns in step.groups for shard in build_shards(self._shelf, turns)]
-        shards = [*kept, *built]
-        _publish(self._shelf, Manifest(shards, self._manifest.version))
+        _publish(self._shelf, Manifest([*kept, *built], self._manifest.version, self._name))
         _dequeue(self._store, [self._rows[key] for key in step.keys])
         self._manifest = read_manifest(self._store)
-        if self._manifest.shards != shards:
-            raise Contended
+        if self._manifest.writer != self._name:
+            raise Contended  # The heads that this round read may be older than the rival's.
 
     def _heads(self, keys: Iterable[str]) -> dict[str, Turn]:
         return {turn.key: turn for turn in TURNS.existing(self._store, keys) if turn.visible}
@@ -160,7 +161,7 @@ def _publish(shelf: Shelf, manifest: Manifest) -> None:
 def _tidy(shelf: Shelf) -> None:
     """Remove unpublished shards. If another writer gets in first, it has done so."""
     with suppress(Contended):
-        _publish(shelf, read_manifest(shelf.store))
+        _publish(shelf, read_manifest(shelf.store)._replace(writer=""))
 
 
 def _dequeue(store: Store, rows: Sequence[Row]) -> None:

@@ -50,6 +50,8 @@ class Member(msgspec.Struct, frozen=True, array_like=True, gc=False):
 class Manifest(NamedTuple):
     shards: list[Shard]
     version: str
+    writer: str = ""
+    """Lets a writer tell its own new version from a rival's."""
 
 
 class Damaged(Unavailable):
@@ -65,6 +67,7 @@ class Damaged(Unavailable):
 class _Stored(msgspec.Struct):
     format: int
     shards: list[Shard]
+    writer: str = ""
 
 
 _decode = msgspec.json.Decoder(_Stored).decode
@@ -80,16 +83,16 @@ def read_manifest(store: Store) -> Manifest:
         raise Damaged from None
     if stored.format != INDEX_FORMAT:
         raise Damaged
-    return Manifest(stored.shards, row.version)
+    return Manifest(stored.shards, row.version, stored.writer)
 
 
-def put_manifest(shards: Sequence[Shard], expect: str | None) -> Put:
-    return Put(MANIFEST, encode(_Stored(INDEX_FORMAT, list(shards))), expect)
+def put_manifest(shards: Sequence[Shard], expect: str | None, writer: str = "") -> Put:
+    return Put(MANIFEST, encode(_Stored(INDEX_FORMAT, list(shards), writer)), expect)
 
 
 def request_rebuild(store: Store, keeping: Manifest | None = None) -> None:
     """Drop every shard, or all but some, and have the indexer add the turns that are missing."""
-    shards, expect = keeping or ([], None)
+    shards, expect = (keeping.shards, keeping.version) if keeping else ([], None)
     store.commit([put_manifest(shards, expect), Put(REFILL, b"")])
 
 
