@@ -11,6 +11,7 @@ from turnledger.api.logs import chore_log
 from turnledger.cli import home
 from turnledger.core.settings import Settings
 from turnledger.housekeeping.chores import run_chores
+from turnledger.search.indexer import drain
 from turnledger.storage.interface import Store
 
 
@@ -21,7 +22,10 @@ class Chore(NamedTuple):
     run: Callable[[Store, Settings], object]
 
 
-CHORES: tuple[Chore, ...] = (Chore("housekeeping", 5, partial(run_chores, seconds=5)),)
+CHORES: tuple[Chore, ...] = (
+    Chore("indexing", 2, partial(drain, seconds=5)),
+    Chore("housekeeping", 5, partial(run_chores, seconds=5)),
+)
 
 
 def keep_doing(folder: Path, settings: Settings) -> None:
