@@ -2,6 +2,7 @@
 
 from turnledger.core.jsontext import Json
 from turnledger.evidence.calls import find_calls
+from turnledger.evidence.choices import find_choices
 from turnledger.evidence.commits import MAKES_REPOSITORY, MAY_COMMIT, find_commits
 from turnledger.evidence.deploys import DEPLOYS, find_deploys
 from turnledger.evidence.describe import find_milestones
@@ -46,6 +47,7 @@ def examine(events: list[Json], *, cwd: str | None, answer: str) -> Evidence:
         commits=find_commits(runs, cwd),
         tests=find_suite_runs(runs),
         deploys=find_deploys(runs),
+        choices=find_choices(events, calls, answer),
         milestones=find_milestones(events, cwd),
     )
     found.signals = find_signals(events, found, runs, cwd=cwd, answer=answer)
