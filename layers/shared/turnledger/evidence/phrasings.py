@@ -18,8 +18,8 @@ _HAVE = _any("(?:I|we)(?:'ve| have|'m)?") + _ADVERBS
 
 _SHAPE = _any(
     """cache, centrali[sz]e, compute, consolidate, derive, embed, expose, gate, inject, inline,
-    introduce, keep, mirror, model, persist, redesign, replace, restructure, reuse, split, store, switch,
-    thread, treat, unify, wrap"""
+    introduce, keep, mirror, model, persist, redesign, replace, restructure, reuse, split,
+    store, switch, thread, treat, unify, wrap"""
 )
 _CHANGE = _any(
     """add, build, call, change, create, define, extend, extract, handle, implement, make,
