@@ -6,5 +6,10 @@ turn context's ids, category (design or deferred), type (such as design:storage)
 chosen {value, label}, alternatives and rationale. To change a decision, pass its id as supersedes.
 Commits, test runs and deploys are recorded for you."""
 
-SNIPPET = f"## Recording decisions\n\n{GUIDANCE}\n"
+SNIPPET = f"""\
+## Recording decisions
+
+{GUIDANCE}
+If the prompt has no turn context, get one from konui_turn_context.
+"""
 """For CLAUDE.md or AGENTS.md."""

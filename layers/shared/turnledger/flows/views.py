@@ -21,6 +21,7 @@ _WIRE_NAMES: dict[ListName, str] = {
     "kontasks": "kontaskIds",
 }
 _OMITTED_BYTES = 110
+_LEAST_LIST_BYTES = 128  # The budget never turns a value this short into cut text.
 
 
 class DecisionSummary(TypedDict):
@@ -126,5 +127,7 @@ def _with_lists(
         if head.unlisted and name not in whole:
             view.setdefault("omitted", {})[wire_name] = head.unlisted
     if room is not None and (excess := budget.size(view) - room) > 0:
-        shrink_lists(view, [_WIRE_NAMES[name] for name in names], excess + _OMITTED_BYTES)
+        wire_names = [_WIRE_NAMES[name] for name in names]
+        least = sum(min(budget.size(view[name]), _LEAST_LIST_BYTES) for name in wire_names)
+        shrink_lists(view, wire_names, excess + _OMITTED_BYTES, least)
     return view

@@ -50,6 +50,9 @@ def kontask_view(store: Store, kontask: Kontask, document: Json) -> KontaskView:
     as_posted = {"title": document["title"]}
     if document.get("status") not in (None, "", "pending"):
         as_posted["status"] = document["status"]
+    for name, kept_as in (("sessionId", "postedSessionId"), ("flowId", "postedFlowId")):
+        if document.get(name) not in (None, known[name]):
+            as_posted[kept_as] = document[name]
     return cast(KontaskView, known | document | known | as_posted)
 
 
