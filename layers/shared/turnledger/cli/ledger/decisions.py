@@ -1,0 +1,131 @@
+"""`turnledger decisions`: list, show, review and export decisions."""
+
+import re
+from pathlib import Path
+
+import click
+
+from turnledger.cli import options, output
+from turnledger.cli.connection import connect
+from turnledger.cli.ledger import listing
+from turnledger.client.base import LARGEST_PAGE, route, wire_names
+from turnledger.core.jsontext import Json
+from turnledger.flows.guidance import SNIPPET
+
+_ALL, _ONE, _RECORD = "/api/gv/decisions", "/api/gv/decisions/{}", "/api/gv/decisions/{}/adr"
+_STYLES = {"approved": "good", "rejected": "bad", "superseded": "dim"}
+_SLUG_CHARS = 50
+
+_category = click.option("--category", help="design, action or deferred.")
+_status = click.option("--status", help="pending, reviewed, approved, rejected or documented.")
+_note = click.option("--note", "-m", help="Why. The agent is told at its next turn.")
+
+
+def _standing(decision: Json) -> output.Part:
+    status = "superseded" if decision["supersededBy"] else decision["status"]
+    return status, _STYLES.get(status, "")
+
+
+_COLUMNS: listing.Columns = {
+    "id": lambda decision: (decision["id"], "id"),
+    "status": _standing,
+    "type": lambda decision: decision["type"],
+    "title": lambda decision: decision["title"],
+}
+
+
+@click.group(cls=listing.Listing)
+def decisions() -> None:
+    """List, review and export decisions."""
+
+
+@decisions.command("list")
+@options.flow
+@options.session
+@listing.turn
+@_category
+@click.option("--type", help="Such as action:commit.")
+@_status
+@listing.attention
+@options.limit
+@options.cursor
+@options.as_json
+def list_(as_json: bool, **query: object) -> None:
+    """List decisions, newest first. This is the default."""
+    empty = "No decisions found. Commits, test runs, deploys and design choices make them."
+    listing.print_list(_ALL, _COLUMNS, empty, as_json, query)
+
+
+@decisions.command()
+@click.argument("id")
+@options.as_json
+def show(id: str, as_json: bool) -> None:
+    """Print a decision as a Markdown record."""
+    with connect() as client:
+        if as_json:
+            output.print_json(client.whole(route(_ONE, id)))
+        else:
+            output.block(client.value(route(_RECORD, id), ""))
+
+
+@decisions.command()
+@click.argument("id")
+@_note
+@options.as_json
+def approve(id: str, note: str | None, as_json: bool) -> None:
+    """Approve a decision."""
+    _review(id, "approved", note, as_json)
+
+
+@decisions.command()
+@click.argument("id")
+@_note
+@options.as_json
+def reject(id: str, note: str | None, as_json: bool) -> None:
+    """Reject a decision."""
+    _review(id, "rejected", note, as_json)
+
+
+@decisions.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@options.flow
+@options.session
+@_category
+@_status
+@click.option("--overwrite", is_flag=True, help="Replace files that differ from the ledger.")
+def export(folder: Path, overwrite: bool, **query: object) -> None:
+    """Write each decision to a Markdown file in FOLDER."""
+    folder.mkdir(parents=True, exist_ok=True)
+    exported = 0
+    with connect() as client:
+        for decision in client.items(_ALL, "decisions", **LARGEST_PAGE, **query):
+            path = folder / _file_name(decision)
+            record = client.value(route(_RECORD, decision["id"]), "").encode()
+            if overwrite or not path.exists() or path.read_bytes() == record:
+                path.write_bytes(record)
+                exported += 1
+            else:
+                output.note(f"Kept {path}, which differs from the ledger; --overwrite replaces it.")
+    output.line(f"Exported {output.count(exported, 'decision')} to {folder}.")
+
+
+@decisions.command()
+def snippet() -> None:
+    """Print the lines for CLAUDE.md or AGENTS.md."""
+    output.block(SNIPPET)
+
+
+def _review(id: str, status: str, note: str | None, as_json: bool) -> None:
+    change = wire_names({"status": status, "note": note})
+    with connect() as client:
+        decision = client.request("PATCH", route(_ONE, id), change)
+    if as_json:
+        output.print_json(decision)
+    else:
+        output.line(f"{status.title()}: {decision['title']}", cut=True)
+
+
+def _file_name(decision: Json) -> str:
+    words = re.findall(r"\w+", decision["title"][:_SLUG_CHARS].lower())
+    day, id = decision["createdAt"].partition("T")[0], decision["id"].replace(":", "%3A")
+    return "-".join([day, *words, id]) + ".md"

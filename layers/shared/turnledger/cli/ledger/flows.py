@@ -1,0 +1,100 @@
+"""`turnledger flows`: list, show and create flows, and move sessions between them."""
+
+import click
+
+from turnledger.cli import options, output
+from turnledger.cli.connection import connect
+from turnledger.cli.ledger.listing import Columns, Listing, print_list
+from turnledger.client.base import route, wire_names
+from turnledger.core.jsontext import Json
+
+_FLOWS = "/api/gv/flows"
+_COLUMNS: Columns = {
+    "id": lambda flow: (flow["id"], "id"),
+    "status": lambda flow: flow["status"],
+    "turns": lambda flow: str(flow["turnCount"]),
+    "to review": lambda flow: (str(flow["decisionSummary"]["needsAttention"] or ""), "warn"),
+    "title": lambda flow: flow["title"] or "",
+}
+_LISTS = {
+    "sessions": "sessionIds",
+    "commits": "commits",
+    "files": "filesModified",
+    "kontasks": "kontaskIds",
+}
+
+
+@click.group(cls=Listing)
+def flows() -> None:
+    """List and show flows: pieces of work, with their totals."""
+
+
+@flows.command("list")
+@click.option("--status", help="active, paused, completed or abandoned.")
+@click.option("--tag", help="Only with this tag.")
+@options.scope
+@options.limit
+@options.cursor
+@options.as_json
+def list_(as_json: bool, **query: object) -> None:
+    """List flows, newest first. This is the default."""
+    print_list(
+        _FLOWS, _COLUMNS, "No flows found. A session's first turn makes one.", as_json, query
+    )
+
+
+@flows.command()
+@click.argument("id")
+@options.max_bytes
+@options.as_json
+def show(id: str, max_bytes: int | None, as_json: bool) -> None:
+    """Show a flow's totals, sessions, commits and files."""
+    with connect() as client:
+        flow = client.get(route(f"{_FLOWS}/{{}}", id), max_bytes=max_bytes)
+    if as_json:
+        output.print_json(flow)
+        return
+    output.line((flow["title"] or flow["id"], "bold"))
+    output.fields([*_facts(flow).items(), *((name, flow[at]) for name, at in _LISTS.items())])
+    if "omitted" in flow or "clipped" in flow:
+        output.note("Some of this is cut short: add --max-bytes 1000000")
+
+
+@flows.command()
+@click.argument("title")
+@click.option("--goal", help="What the work is for.")
+@options.as_json
+def create(as_json: bool, **members: object) -> None:
+    """Start a flow, and print its id."""
+    with connect() as client:
+        flow = client.request("POST", _FLOWS, wire_names(members))
+    if as_json:
+        output.print_json(flow)
+    else:
+        output.line(flow["id"])
+
+
+@flows.command()
+@click.argument("session")
+@click.argument("flow")
+def move(session: str, flow: str) -> None:
+    """Move a session, with its turns and decisions, to a flow."""
+    with connect() as client:
+        client.request("PATCH", route("/api/gv/sessions/{}", session), {"flowId": flow})
+    output.line(f"Session {session} is in flow {flow}.")
+
+
+def _facts(flow: Json) -> dict[str, str | None]:
+    counts, cost = flow["decisionSummary"], flow["costUsd"]
+    return {
+        "id": flow["id"],
+        "status": flow["status"],
+        "goal": flow["goal"],
+        "scope": flow["scope"],
+        "tags": flow["tags"] if isinstance(flow["tags"], str) else ", ".join(flow["tags"]),
+        "turns": f"{flow['turnCount']:,}",
+        "time": flow["totalDurationMs"] and output.duration(flow["totalDurationMs"]),
+        "tokens": ", ".join(f"{n:,} {kind}" for kind, n in flow["tokens"].items() if n),
+        "cost": None if cost is None else f"${cost:,.2f}",
+        "decisions": f"{counts['total']:,}, with {counts['needsAttention']:,} to review",
+    }
