@@ -98,7 +98,10 @@ def test_a_failure_at_any_write_then_a_retry_ends_as_a_clean_ingest(
         assert state(store) == clean, (number, takes_effect)
 
 
-def test_forty_turns_posted_at_once_and_twice_make_one_flow(open_store):
+def test_forty_turns_posted_at_once_and_twice_make_one_flow(open_store, monkeypatch):
+    # moto serves one call at a time, so on a busy machine the last writer waits long.
+    monkeypatch.setattr("turnledger.storage.transactions._PATIENCE_SECONDS", 120)
+
     def turn(number):
         steps = edit(f"{number}.py"), commit(f"{number:07}")
         return turn_with(*steps, id=f"t{number}", tokenUsage=TOKENS, timing={"totalMs": 100})

@@ -23,8 +23,9 @@ from turnledger.storage.tables import R, Table
 
 T = TypeVar("T")
 
-_PATIENCE_SECONDS = 15
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.004, 0.5
+_PATIENCE_SECONDS = 20
+_LEAST_ATTEMPT, _LONGEST_PAUSE = 0.002, 4.0
+_MOST_RIVALS = 64
 
 
 @dataclass(slots=True)
@@ -79,20 +80,26 @@ class Transaction:
 
 def transact(store: Store, work: Callable[[Transaction], T]) -> T:
     """Run `work` and commit it, starting again whenever another writer gets in first."""
-    deadline, pause = time.monotonic() + _PATIENCE_SECONDS, _FIRST_PAUSE
+    deadline, rounds = time.monotonic() + _PATIENCE_SECONDS, 0
     while True:
-        tx = Transaction(store)
+        tx, started = Transaction(store), time.monotonic()
         result = work(tx)
         try:
             if writes := tx.writes():
                 store.commit(writes)
         except Contended:
-            if time.monotonic() > deadline:
+            now, rounds = time.monotonic(), rounds + 1
+            if now > deadline:
                 raise Unavailable("Too many writers want the same record; try again.") from None
-            time.sleep(random.uniform(0, pause))
-            pause = min(2 * pause, _LONGEST_PAUSE)
+            time.sleep(min(_pause(now - started, rounds), deadline - now))
         else:
             return result
+
+
+def _pause(attempt_seconds: float, rounds: int) -> float:
+    """Measured in attempts: rivals on a slow store must spread out further to miss each other."""
+    attempts = min(2**rounds, _MOST_RIVALS)
+    return random.uniform(0, min(max(attempt_seconds, _LEAST_ATTEMPT) * attempts, _LONGEST_PAUSE))
 
 
 def _writes(key: Key, row: Row | None, change: _Change) -> list[Write]:
