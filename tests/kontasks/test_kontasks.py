@@ -8,7 +8,11 @@ from hypothesis import strategies as st
 
 from tests.corpus import SHARED, needs_corpus
 from tests.ledger import turn_with
+from turnledger.contract.operation import Context
+from turnledger.core.roles import Caller
+from turnledger.core.settings import Settings
 from turnledger.kontasks.documents import plain
+from turnledger.kontasks.operations import ANSWER_KONTASK
 
 ALL, ONE = "/api/kontasks", "/api/kontasks/k1"
 CHOICES = [{"label": "<b>Ship</b>", "value": "Ship it now", "primary": True}, "Wait"]
@@ -89,6 +93,21 @@ def test_an_answered_card_cannot_be_altered(api):
     assert api.refused("PATCH", ONE, other)[0] == 409
     assert api.post(ALL, card()) == answered
     assert api.patch(ONE, {"status": "completed"}) == answered | {"status": "completed"}
+
+
+def test_an_update_that_races_with_another_loses_neither(api, monkeypatch):
+    api.post(ALL, card())
+    query = api.store.query
+
+    def query_then_lose_the_race(*arguments, **options):
+        rows = query(*arguments, **options)
+        monkeypatch.setattr(api.store, "query", query)
+        ANSWER_KONTASK.call(Context(api.store, Caller("agent"), Settings()), id="k1", first=1)
+        return rows
+
+    monkeypatch.setattr(api.store, "query", query_then_lose_the_race)
+    api.patch(ONE, {"second": 2})
+    assert api.get(ONE).keys() >= {"first", "second"}
 
 
 def test_bad_choices_are_refused(api):

@@ -9,14 +9,14 @@ from turnledger.core.jsontext import Json, as_text
 from turnledger.kontasks.documents import Choice, card_of, choices_of
 from turnledger.kontasks.views import Answer
 from turnledger.records.decisions import Decision, Review, save_decision
-from turnledger.records.kontasks import Kontask, read_document, save_kontask
+from turnledger.records.kontasks import Kontask, save_kontask, watch_document
 from turnledger.storage.transactions import Transaction
 
 
 def answer(
     tx: Transaction, kontask: Kontask, said: str, note: str | None, by: str
 ) -> tuple[Kontask, Json]:
-    document = read_document(tx.store, kontask.id)
+    document = watch_document(tx, kontask.id)
     choices = choices_of(document)
     chosen = _pick(kontask, choices, said)
     if given := kontask.answer:

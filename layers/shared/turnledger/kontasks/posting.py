@@ -17,9 +17,9 @@ from turnledger.records.kontasks import (
     KONTASKS,
     Kontask,
     known_kontask,
-    read_document,
     save_document,
     save_kontask,
+    watch_document,
 )
 from turnledger.records.places import Place, locate
 from turnledger.storage.transactions import Transaction, transact
@@ -34,7 +34,7 @@ def create_kontask(context: Context, new: Document) -> KontaskView:
 
 def revise(tx: Transaction, kontask: Kontask, changes: Json, by: str) -> tuple[Kontask, Json]:
     """Replace the given members of the document, and of its `context`."""
-    stored = read_document(tx.store, kontask.id)
+    stored = watch_document(tx, kontask.id)
     merged = stored | changes
     if isinstance(changes.get("context"), dict):
         merged["context"] = (stored.get("context") or {}) | changes["context"]
@@ -56,7 +56,7 @@ def _post(tx: Transaction, context: Context, new: Document) -> tuple[Kontask, Js
             id=id, place=Place(), created_at=at, posted_at=at, posted_by=by, card=card
         )
     else:
-        stored = read_document(tx.store, id)
+        stored = watch_document(tx, id)
         if repeated or fingerprint == kontask.fingerprint or _is_earlier(members, stored):
             return kontask, stored
         _refuse_if_answered(kontask)

@@ -118,6 +118,12 @@ def read_document(store: Store, id: str) -> Json:
     return msgspec.json.decode(zstandard.decompress(b"".join(p.data for p in parts)), type=Json)
 
 
+def watch_document(tx: Transaction, id: str) -> Json:
+    """The document, such that the transaction commits only if it has not been rewritten since."""
+    tx.load(PARTS.key(id, "0"))
+    return read_document(tx.store, id)
+
+
 def _save_parts(tx: Transaction, id: str, parts: list[Part]) -> None:
     first = tx.get(PARTS, id, "0")
     for number in range(max(len(parts), first.count if first else 0)):
