@@ -11,13 +11,15 @@ from turnledger.api.endpoints import Endpoint, endpoint_for
 from turnledger.contract.operation import Operation
 
 FUNCTIONS: dict[str, tuple[str, ...]] = {
-    "ingest": ("ingest.operations", "flows.turn_context"),
+    "ingest": ("ingest.operations", "flows.turn_context", "housekeeping.restore"),
     "review": ("turns.operations", "costs.operations", "api.service"),
     "ledger": (
         "flows.operations",
         "decisions.operations",
         "kontasks.operations",
         "housekeeping.deletion",
+        "housekeeping.export",
+        "housekeeping.atif",
         "search.reindex",
         "access.operations",
         "files.audit",

@@ -13,16 +13,16 @@ MAX_BODY_BYTES = 64 * 1024 * 1024
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
-def inflate(data: bytes) -> bytes:
+def inflate(data: bytes, limit: int = MAX_BODY_BYTES) -> bytes:
     if data.startswith(_GZIP_MAGIC):
         try:
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BODY_BYTES + 1)
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
         except (OSError, EOFError, zlib.error) as error:
             raise Invalid(
                 f"The gzip body is damaged ({error}); send it as Content-Type: application/gzip."
             ) from None
-    if len(data) > MAX_BODY_BYTES:
-        raise TooLarge("The body, once inflated, is over the limit of 64 MB.")
+    if len(data) > limit:
+        raise TooLarge(f"The body, once inflated, is over the limit of {limit >> 20} MB.")
     return data
 
 

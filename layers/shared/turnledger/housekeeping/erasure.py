@@ -63,7 +63,11 @@ def goes_with_turn(decision: Decision) -> bool:
 
 
 def write_blindly(store: Store, *writes: Put | Delete) -> None:
-    transact(store, lambda tx: [tx.write(write) for write in writes])
+    def work(tx: Transaction) -> None:
+        for write in writes:
+            tx.write(write)
+
+    transact(store, work)
 
 
 def _bury(store: Store, turn: Identity, stamp: Stamp) -> Steps:
@@ -79,7 +83,7 @@ def _erase_turn(store: Store, key: str) -> Steps:
     for child in TURNS.existing(store, links.get(TURNS.name, ())):
         yield from delete_turn(store, Identity.of(child), stamp)
     for id in links.get(FLOWS.name, ()):
-        transact(store, partial(_retitle, id=id, leaving=key))
+        transact(store, partial(_retitle, id=id, leaving=turn))
     _roll_up_without(store, turn)
     yield from _erase_linked(store, links, goes_with_turn)
     roll_up(store, key)
@@ -139,11 +143,11 @@ def _drop_decision(tx: Transaction, id: str) -> None:
         save_decision(tx, id, None)
 
 
-def _retitle(tx: Transaction, id: str, leaving: str) -> None:
+def _retitle(tx: Transaction, id: str, leaving: Turn) -> None:
     """Take a turn's words out of a flow, and describe it by its first remaining turn."""
     if (flow := tx.get(FLOWS, id)) is None:
         return
-    flow.forget(leaving)
+    flow.forget(leaving.names)
     tx.put(FLOWS, id, flow)
     found = list_records(
         tx.store,

@@ -80,7 +80,9 @@ def receive_upload(store: Store, id: str, secret: str, data: bytes) -> None:
     store.sync()
 
 
-def consume_upload(context: Context, id: str, use: Callable[[bytes], Json]) -> tuple[Json, bool]:
+def consume_upload(
+    context: Context, id: str, use: Callable[[bytes], Json], limit: int = MAX_BODY_BYTES
+) -> tuple[Json, bool]:
     """What `use` makes of an upload's content, and whether that is an earlier call's reply."""
     store = context.store
     upload = _live(store, id)
@@ -96,7 +98,7 @@ def consume_upload(context: Context, id: str, use: Callable[[bytes], Json]) -> t
             return used.reply, True
         raise NotFound(f"Nothing is staged as {id}; POST the file to its url first.") from None
     try:
-        reply = use(inflate(data))
+        reply = use(inflate(data, limit))
     except LedgerError as error:
         if error.retry_after is None:
             store.delete_blob(UPLOAD_PREFIX + id)

@@ -39,10 +39,10 @@ class Flow(Struct, kw_only=True, omit_defaults=True):
     totals: Totals = field(default_factory=Totals)
     deleted: bool = False
 
-    def forget(self, turn_key: str) -> None:
-        if self.title_from == turn_key:
+    def forget(self, turn_names: list[str]) -> None:
+        if self.title_from in turn_names:
             self.title = self.title_from = None
-        if self.scope_from == turn_key:
+        if self.scope_from in turn_names:
             self.scope = self.scope_from = None
 
 

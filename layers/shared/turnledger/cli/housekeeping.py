@@ -1,0 +1,141 @@
+"""`turnledger delete`, `export` and `usage`."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from turnledger.cli import home, options, output
+from turnledger.cli.connection import connect
+from turnledger.client import Client
+from turnledger.client.base import LARGEST_PAGE, route
+from turnledger.core.errors import Invalid, NotFound
+from turnledger.core.jsontext import Json, encode
+from turnledger.core.settings import Settings
+
+_TOKEN_COLUMNS = {
+    "input": "input",
+    "output": "output",
+    "cacheRead": "cache read",
+    "cacheWrite": "cache write",
+}
+
+
+@click.command()
+@click.argument("kind", type=click.Choice(["turn", "session", "flow"]))
+@click.argument("id")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+def delete(kind: str, id: str, yes: bool) -> None:
+    """Delete a turn, a session or a flow for good. Says what will go, and asks first."""
+    path = route(f"/api/gv/{kind}s/{{}}", id)
+    with connect() as client:
+        try:
+            _say_what_goes(client.get("/api/gv/deletion-preview", kind=kind, id=id))
+        except NotFound:
+            if not yes:  # With it, a repeat finishes a deletion that was interrupted.
+                raise
+        if not yes and not click.confirm(f"Delete {kind} {id} for good?", err=True):
+            raise Invalid("Nothing was deleted. Answer y, or add --yes, to go ahead.")
+        client.request("DELETE", path)
+        finish_locally(client)
+    output.line(f"Deleted {kind} {id}.")
+
+
+def finish_locally(client: Client) -> None:
+    """A service cleans up after a deletion by itself. The local store has only this process."""
+    if not client.transport.is_remote:
+        from turnledger.housekeeping.chores import finish_deletions
+
+        with closing(home.open_store()) as store:
+            finish_deletions(store, Settings.from_environment(os.environ))
+
+
+def _say_what_goes(preview: Json) -> None:
+    nouns = ("turn", "subagent", "decision", "kontask")
+    going = [output.count(preview[f"{noun}s"], noun) for noun in nouns if preview[f"{noun}s"]]
+    kept = preview["decisionsKept"]
+    output.fields(
+        [
+            (preview["kind"].title(), (preview["id"], "id")),
+            ("About", " ".join((preview["title"] or "").split())[:200]),
+            ("Will go", ", ".join(going) or "nothing else"),
+            ("Will stay", output.count(kept, "recorded decision") if kept else None),
+        ]
+    )
+
+
+@click.command()
+@click.argument(
+    "folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path)
+)
+@click.option("--atif", "session", metavar="SESSION", help="Only this session, as ATIF.")
+@click.option("--force", is_flag=True, help="Replace an earlier export in DIR.")
+def export(folder: Path | None, session: str | None, force: bool) -> None:
+    """Write everything but tokens to DIR, as JSON Lines that `import` restores.
+
+    With --atif, write one session's trajectory to DIR, or without DIR to stdout.
+    """
+    from turnledger.cli import exports
+
+    if folder is None:
+        if session is None:
+            raise click.UsageError("Give a folder to export to, or --atif SESSION.")
+        with connect() as client:
+            output.print_json(exports.whole_trajectory(client, session))
+        return
+    path = folder / (f"{session}.atif.json" if session else exports.EXPORT_NAME)
+    if path.parent != folder:
+        raise Invalid(f"{session!r} is not a session's id.")
+    if path.exists() and not force:
+        raise Invalid(f"{path} exists; export to another folder, or add --force to replace it.")
+    with connect() as client:
+        if session:
+            home.write_private(path, encode(exports.whole_trajectory(client, session)))
+        else:
+            exports.write_export(client, path)
+    output.line(f"Wrote {path} ({path.stat().st_size / 1e6:,.1f} MB).")
+
+
+@click.command()
+@click.option("--by", default="day,project,model", show_default=True, help="How to group.")
+@options.scope
+@options.since
+@options.until
+@options.limit
+@options.cursor
+@options.as_json
+def usage(by: str, as_json: bool, **query: object) -> None:
+    """Report tokens and cost by day, project and model. Days are in UTC."""
+    names = by.replace(" ", "").split(",")
+    asked = {**LARGEST_PAGE, **{name: value for name, value in query.items() if value is not None}}
+    with connect() as client:
+        page = client.get("/api/gv/usage", by=",".join(names), **asked)
+    if as_json:
+        output.print_json(page)
+    elif not page["usage"]:
+        output.note("No turns in this period. `turnledger import` loads your agents' history.")
+    else:
+        _print_usage(page, names)
+        options.note_more(page)
+
+
+def _print_usage(page: Json, names: list[str]) -> None:
+    total = page["total"]
+    rows = [[*(row[name] or "-" for name in names), *_figures(row)] for row in page["usage"]]
+    rows.append(["Total", *[""] * (len(names) - 1), *_figures(total)])
+    for column in range(len(names), len(rows[0])):
+        width = max(len(row[column]) for row in rows)
+        for row in rows:
+            row[column] = row[column].rjust(width)
+    output.table((*names, "turns", *_TOKEN_COLUMNS.values(), "cost"), rows)
+    if total["unpriced"]:
+        output.note(
+            f"Costs leave out models with no known price, used {total['unpriced']:,} times."
+        )
+
+
+def _figures(row: Json) -> list[str]:
+    counts = [row["turns"], *(row["tokens"][name] for name in _TOKEN_COLUMNS)]
+    cost = "-" if row["costUsd"] is None else f"${row['costUsd']:,.2f}"
+    return [*("-" if count is None else f"{count:,}" for count in counts), cost]
