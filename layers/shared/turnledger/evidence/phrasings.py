@@ -61,7 +61,7 @@ _KINDS = {
     "better than": _any("(?:is|are) (?:much )?(?:cleane|safe|simple)r than"),
     "judged right": _any("is, seems") + f" (?:the |a )?{_BEST} " + _any("approach, call, choice"),
     "as it should be": _any("we should") + _ADVERBS + _BUILD,
-    "this instead": rf"{_INTENDS}{_BUILD}.* instead\W*$",
+    "this instead": f"{_INTENDS}{_BUILD}.* instead(?:[.:!]|$)",
     "a change and its cause": f"(?:{_INTENDS}{_BUILD}|{_FIX_IS}).*{_CAUSE}",
     "done, with its reason": f"{_HAVE}{_BUILT}.*(?:{_CAUSE}|{_BENEFIT})",
     "a cause and its change": f"{_CAUSE}.*, {_WILL}{_BUILD}|, so {_WILL}{_SHAPE}",
