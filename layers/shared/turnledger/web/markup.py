@@ -39,10 +39,19 @@ def marked(text: str, words: Sequence[str]) -> Markup:
     if not choices:
         return escape(text)
     parts = re.split(f"({'|'.join(map(re.escape, choices))})", text, flags=re.IGNORECASE)
-    return Markup().join(
-        Markup("<mark>{}</mark>").format(part) if number % 2 else part
-        for number, part in enumerate(parts)
-    )
+    return _alternating(parts, Markup("<mark>{}</mark>"))
+
+
+def with_code(text: str) -> Markup:
+    """A title or a sentence, with what stands between backticks as code."""
+    parts = text.split("`")
+    if len(parts) % 2 == 0:
+        parts[-2:] = ["`".join(parts[-2:])]
+    return _alternating(parts, Markup("<code>{}</code>"))
+
+
+def _alternating(parts: list[str], wrapper: Markup) -> Markup:
+    return Markup().join(wrapper.format(part) if n % 2 else part for n, part in enumerate(parts))
 
 
 def _diff_lines(text: str) -> Iterator[str]:

@@ -18,9 +18,10 @@ class Extent(NamedTuple):
     markdown_characters: int
 
 
-FOLDED = Extent(characters=2_400, lines=24, markdown_characters=3_000)
+FOLDED = Extent(characters=2_400, lines=20, markdown_characters=3_000)
 UNFOLDED = Extent(characters=40_000, lines=1_000, markdown_characters=20_000)
 
+_TAIL_CHARACTERS, _TAIL_LINES = 1_000, 8
 # What a character costs to render, beside one of plain text.
 _EFFORT: dict[Kind, int] = {"markdown": 20, "diff": 2, "code": 1, "text": 1}
 
@@ -40,6 +41,8 @@ class Piece(NamedTuple):
     html: Markup
     start: int
     end: int
+    tail: str = ""
+    """The last lines of a folded output, where a program says how it ended."""
 
     @property
     def remaining(self) -> int:
@@ -61,7 +64,14 @@ def cut(passage: Passage, extent: Extent, start: int = 0) -> Piece:
             text = text[: len(text) - len(lines[-1])]
     if start + len(text) < len(passage.text) and (last := text.rfind("\n")) > len(text) // 2:
         text = text[: last + 1]
-    return Piece(passage, _html(passage.kind, text), start, start + len(text))
+    end = start + len(text)
+    tail = _tail(passage.text, end) if passage.name == "output" and extent != UNFOLDED else ""
+    return Piece(passage, _html(passage.kind, text), start, end, tail)
+
+
+def _tail(text: str, after: int) -> str:
+    last = text[max(after, len(text) - _TAIL_CHARACTERS) :].rstrip()
+    return plain("\n".join(last.split("\n")[-_TAIL_LINES:]))
 
 
 def _html(kind: Kind, text: str) -> Markup:

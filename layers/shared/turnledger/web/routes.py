@@ -29,6 +29,15 @@ _VIEWS = (
     ("GET", "/search", "search.show_search"),
     ("GET", "/usage", "usage.show_usage"),
     ("GET", "/audit", "audit.show_audit"),
+    ("GET", "/export", "exports.show_export"),
+    ("GET", "/export/page", "exports.export_page"),
+    ("GET", "/sessions/{id}/atif", "exports.download_trajectory"),
+    ("GET", "/turns/{id}/delete", "deletion.confirm"),
+    ("POST", "/turns/{id}/delete", "deletion.delete"),
+    ("GET", "/sessions/{id}/delete", "deletion.confirm"),
+    ("POST", "/sessions/{id}/delete", "deletion.delete"),
+    ("GET", "/flows/{id}/delete", "deletion.confirm"),
+    ("POST", "/flows/{id}/delete", "deletion.delete"),
 )
 
 

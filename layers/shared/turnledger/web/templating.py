@@ -14,7 +14,7 @@ _ENVIRONMENT = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_ENVIRONMENT.filters.update(wording.FILTERS, marked=markup.marked)
+_ENVIRONMENT.filters.update(wording.FILTERS, marked=markup.marked, with_code=markup.with_code)
 _ENVIRONMENT.globals.update(
     wording.TABLES,
     asset=assets.address_of,

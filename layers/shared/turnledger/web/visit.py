@@ -23,6 +23,7 @@ _POLICY = (
 )
 # With `no-referrer` a browser sends `Origin: null` on our own forms, and they would be refused.
 _HEADERS = {"Referrer-Policy": "same-origin", "Cross-Origin-Opener-Policy": "same-origin"}
+_FLEETING = ("cursor", "deleted", "judged")
 _FORM_BYTES = 100_000
 _HEADINGS = {
     400: "That did not work",
@@ -87,8 +88,8 @@ class Visit:
         return self.context.caller.role in roles
 
     def link(self, **changes: object) -> str:
-        """This address with some of its query changed. Any change starts a list afresh."""
-        query = {**self.query, "cursor": None, **changes}
+        """This address with some of its query changed, and without what was true only once."""
+        query = {**self.query, **dict.fromkeys(_FLEETING), **changes}
         kept = urlencode({name: value for name, value in query.items() if value is not None})
         return f"{self.path}?{kept}" if kept else self.path
 

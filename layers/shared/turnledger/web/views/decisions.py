@@ -14,13 +14,14 @@ from turnledger.decisions.operations import (
     LIST_DECISIONS,
     UPDATE_DECISION,
 )
-from turnledger.decisions.views import DecisionView, EvidenceEntry
-from turnledger.web.pieces import FOLDED, Piece, cut
+from turnledger.decisions.views import DecisionView
+from turnledger.web.pieces import FOLDED, Passage, Piece, cut
 from turnledger.web.steps import Shown, show
 from turnledger.web.views.turn import step_at, text_passage
 from turnledger.web.visit import Visit, cursor_of, download, redirect
 
 _DECISIONS_PER_PAGE = 8
+_QUOTE_CHARS = 40
 _EXCERPT = FOLDED._replace(lines=12, markdown_characters=900)
 _LISTS: dict[str | None, Json] = {
     None: {"attention": True},
@@ -39,7 +40,7 @@ class Case(NamedTuple):
     earlier: DecisionView | None
     step: Shown | None
     text: Piece | None
-    """In place of a step, when the evidence is a prompt or an answer."""
+    """In place of a step, when the evidence is prose."""
 
 
 def show_queue(visit: Visit) -> Outgoing:
@@ -74,18 +75,28 @@ def _show(visit: Visit, decisions: list[DecisionView], **values: object) -> Outg
 
 
 def _case(visit: Visit, decision: DecisionView) -> Case:
-    earlier = _decision(visit, decision["supersedes"])
-    if decision["evidence"]:
-        with suppress(NotFound):  # A decision may be recorded before its turn arrives.
-            return Case(decision, earlier, *_evidence(visit, decision["evidence"]))
-    return Case(decision, earlier, None, None)
+    bare = Case(decision, _decision(visit, decision["supersedes"]), None, None)
+    if not (evidence := decision["evidence"]):
+        return bare
+    turn_id, index, quote = evidence["turnId"], evidence["eventIndex"], decision["rationale"]
+    try:
+        if isinstance(index, str):
+            return bare._replace(text=_from_quote(text_passage(visit, turn_id, index), quote))
+        shown = show(*step_at(visit, turn_id, index), _EXCERPT)
+    except NotFound:  # A decision may be recorded before its turn arrives.
+        return bare
+    if shown.is_prose and shown.pieces:
+        return bare._replace(text=_from_quote(shown.pieces[0].passage, quote))
+    return bare._replace(step=shown)
 
 
-def _evidence(visit: Visit, evidence: EvidenceEntry) -> tuple[Shown | None, Piece | None]:
-    turn_id, index = evidence["turnId"], evidence["eventIndex"]
-    if isinstance(index, str):
-        return None, cut(text_passage(visit, turn_id, index), _EXCERPT)
-    return show(*step_at(visit, turn_id, index), _EXCERPT), None
+def _from_quote(passage: Passage, quote: str | None) -> Piece:
+    """From the line that the decision quotes, if it quotes one."""
+    found = max(passage.text.find((quote or "")[:_QUOTE_CHARS]), 0)
+    line = passage.text.rfind("\n", 0, found) + 1
+    return cut(
+        passage, _EXCERPT, line if found - line < _EXCERPT.markdown_characters / 2 else found
+    )
 
 
 def _decision(visit: Visit, id: str | None) -> DecisionView | None:

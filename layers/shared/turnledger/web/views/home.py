@@ -26,8 +26,8 @@ def _overview(visit: Visit) -> Json:
     context = visit.context
     period = Period.latest(context, _CHART_DAYS)
     return {
-        "turns": LIST_TURNS.call(context, attention=True, limit=6).items,
+        "turns": LIST_TURNS.call(context, attention=True, limit=7).items,
         "decisions": LIST_DECISIONS.call(context, attention=True, limit=3).items,
-        "kontasks": LIST_KONTASKS.call(context, attention=True, limit=2).items,
+        "kontasks": LIST_KONTASKS.call(context, attention=True, limit=3).items,
         "activity": columns(daily_usage(context, period), period, lambda row: row["turns"]),
     }
