@@ -85,7 +85,7 @@ def write_draft(store: Store, posted: Posted, old: Turn | None, *, at: str, by: 
             metrics.get("cacheReadTokens"),
             metrics.get("cacheCreationTokens"),
         ),
-        signal_kinds=sorted({signal.kind for signal in facts.signals}),
+        first_signals={signal.kind: signal.event for signal in reversed(facts.signals)},
         facts=facts.head(),
         log=log,
     )

@@ -48,7 +48,12 @@ class Subagent(Struct, frozen=True, rename="camel"):
     tokens: Tokens
 
 
-class Facts(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class BriefFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    commit_sha: str | None = None
+    """Of the last commit, by the turn or a subagent."""
+
+
+class Facts(BriefFacts, frozen=True, kw_only=True):
     # The turn's own thread:
     tool_counts: list[tuple[str, int]] = []
     errors: list[Failure] = []
@@ -60,7 +65,6 @@ class Facts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     deploys: list[DeployFact] = []
     subagents: list[Subagent] = []
     tests: SuiteFact | None = None
-    commit_sha: str | None = None
     cost: int | None = None
     """In millionths of a dollar."""
     unpriced: bool = False

@@ -8,8 +8,9 @@ from msgspec import Struct
 from turnledger.core.errors import NotFound
 from turnledger.core.ids import digest
 from turnledger.core.jsontext import Json
+from turnledger.evidence.model import SignalKind
 from turnledger.records.event_log import Log
-from turnledger.records.facts import Facts, Tokens
+from turnledger.records.facts import BriefFacts, Facts, Tokens
 from turnledger.records.flows import DELETED, SESSIONS, book
 from turnledger.records.totals import Sign, Totals
 from turnledger.records.usage import UsageLine, book_usage, usage_key
@@ -37,8 +38,8 @@ class Excerpt(Struct, frozen=True, array_like=True):
         return cls(text[:most], len(text))
 
 
-class Turn(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """All that a summary or a list needs. The rest is in the log."""
+class TurnBrief(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The part of a head that a list needs, which is several times as quick to decode."""
 
     key: str
     """Its first name, under which it is stored."""
@@ -48,24 +49,14 @@ class Turn(Struct, frozen=True, kw_only=True, omit_defaults=True):
     state: Literal["opened", "hidden", "posted", "deleted"]
     sequence: int | None = None
     parent: str | None = None
-    partial: bool = False
     created_at: str
-    posted_at: str
     posted_by: str
     scope: str | None = None
-    task: str | None = None
     outcome: Outcome
     prompt: Excerpt
-    answer: Excerpt
-    total_ms: int | None = None
-    ttfe_ms: int | None = None
-    tokens: Tokens
-    signal_kinds: list[str] = []
-    facts: Facts
-    """The head of its facts, with its subagents' rolled in."""
-    log: Log
-    retired: list[str] = []
-    """Blobs of earlier states, until they are removed."""
+    first_signals: dict[SignalKind, int] = {}
+    """The event at which each kind of signal was first raised."""
+    facts: BriefFacts
 
     @property
     def names(self) -> list[str]:
@@ -82,7 +73,24 @@ class Turn(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def needs_attention(self) -> bool:
-        return bool(self.signal_kinds) or self.outcome in ("error", "interrupted")
+        return bool(self.first_signals) or self.outcome in ("error", "interrupted")
+
+
+class Turn(TurnBrief, frozen=True, kw_only=True):
+    """A turn's head: all that a summary needs. The rest is in the log."""
+
+    partial: bool = False
+    posted_at: str
+    task: str | None = None
+    answer: Excerpt
+    total_ms: int | None = None
+    ttfe_ms: int | None = None
+    tokens: Tokens
+    facts: Facts
+    """The start of its facts, with its subagents' rolled in."""
+    log: Log
+    retired: list[str] = []
+    """Blobs of earlier states, until they are removed."""
 
     def envelope(self, store: Store) -> Json:
         """The turn as posted, in the GvTurn shape, without its events."""
@@ -141,7 +149,7 @@ def _lists(turn: Turn) -> Iterator[str]:
     elif turn.visible:
         yield "turns"
         yield text_list("poster", turn.posted_by)
-        yield from (f"signal:{kind}" for kind in turn.signal_kinds)
+        yield from (f"signal:{kind}" for kind in turn.first_signals)
         if turn.scope:
             yield text_list("scope", turn.scope)
         if turn.needs_attention:
@@ -149,6 +157,8 @@ def _lists(turn: Turn) -> Iterator[str]:
 
 
 TURNS = Table("turn", Turn, _lists, order=lambda turn: f"{turn.created_at}{turn.sequence or 0:06}")
+BRIEFS = Table(TURNS.name, TurnBrief)
+"""The same rows, only for reading."""
 NAMES = Table("name", Name)
 SHARES = Table("share", Share)
 LOOKUPS = Table("lookups", Lookups)

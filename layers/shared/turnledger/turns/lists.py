@@ -8,12 +8,14 @@ from turnledger.contract.operation import Context
 from turnledger.contract.replies import CursorFrame, Cuttable, Page, cursor_page
 from turnledger.contract.requests import Id, ReversibleListRead, Time
 from turnledger.evidence.model import SignalKind
+from turnledger.records.facts import Facts
 from turnledger.records.flows import flow_sources
 from turnledger.records.turns import (
+    BRIEFS,
     NAMES,
     TURNS,
     Outcome,
-    Turn,
+    TurnBrief,
     commit_list,
     same_commit,
     text_list,
@@ -64,17 +66,16 @@ def list_turns(context: Context, query: TurnsQuery) -> Page[TurnLine]:
     in_flow = flow_sources(store, query.flow_id) if query.flow_id else None
     sessions = None if in_flow is None else {source.name for source in in_flow}
 
-    def keep(turn: Turn) -> bool:
+    def keep(turn: TurnBrief) -> bool:
         in_place = sessions is None or f"session:{turn.session_id}" in sessions
         return in_place and _matches(turn, query) and _did(store, turn, query)
 
     window = query.window(query.since, query.until)
-    found = list_records(store, TURNS, _sources(store, query, in_flow), window, keep)
+    found = list_records(store, BRIEFS, _sources(store, query, in_flow), window, keep)
     return cursor_page("turns", found, [turn_line(turn) for turn in found.records])
 
 
-def turn_line(turn: Turn) -> TurnLine:
-    first_of_kind = {signal.kind: signal.event for signal in reversed(turn.facts.signals)}
+def turn_line(turn: TurnBrief) -> TurnLine:
     line: TurnLine = {
         "id": turn.id,
         "requestId": turn.request_id,
@@ -86,7 +87,7 @@ def turn_line(turn: Turn) -> TurnLine:
         "prompt": turn.prompt.text[:_PROMPT_CHARS],
         "outcome": turn.outcome,
         "commitSha": turn.facts.commit_sha,
-        "signals": [{"kind": kind, "event": at} for kind, at in reversed(first_of_kind.items())],
+        "signals": [{"kind": kind, "event": at} for kind, at in sorted(turn.first_signals.items())],
     }
     if turn.prompt.length > _PROMPT_CHARS:
         line["clipped"] = {"/prompt": turn.prompt.length}
@@ -116,22 +117,23 @@ def _sources(store: Store, query: TurnsQuery, in_flow: list[Source] | None) -> l
     return [Source(narrow or broad or "turns")]
 
 
-def _matches(turn: Turn, query: TurnsQuery) -> bool:
+def _matches(turn: TurnBrief, query: TurnsQuery) -> bool:
     return (
         turn.visible
         and bool(turn.parent) == bool(query.parent_turn_id)
         and (not query.session_id or turn.session_id == query.session_id)
         and (not query.scope or turn.scope == query.scope)
         and (not query.posted_by or turn.posted_by == query.posted_by)
-        and (not query.signal or query.signal in turn.signal_kinds)
+        and (not query.signal or query.signal in turn.first_signals)
         and (not query.attention or turn.needs_attention)
     )
 
 
-def _did(store: Store, turn: Turn, query: TurnsQuery) -> bool:
+def _did(store: Store, turn: TurnBrief, query: TurnsQuery) -> bool:
     if not query.file and not query.commit:
         return True
-    facts = whole_facts(store, turn)
+    head = TURNS.get(store, turn.key)
+    facts = whole_facts(store, head) if head else Facts()
     return (not query.file or query.file in facts.files) and (
         not query.commit or any(same_commit(made.sha or "", query.commit) for made in facts.commits)
     )
