@@ -2,6 +2,10 @@ AWSTemplateFormatVersion: "2010-09-09"
 Transform: AWS::Serverless-2016-10-31
 Description: Turnledger, the record of what coding agents did
 
+Metadata:
+  # W1030 objects to the empty defaults of SubnetIds and SecurityGroupIds, which Rules keeps unused.
+  cfn-lint: {config: {ignore_checks: [W1030]}}
+
 Parameters:
   Architecture:
     Type: String
@@ -101,22 +105,23 @@ Resources:
       CodeUri: functions/ingest
       MemorySize: 3008 # For a turn of 64 MB. New accounts may not ask for more.
       Policies:
-        - !Ref ReadRows
-        - !Ref WriteRows
+        - !Ref Read
+        - !Ref Write
         - !Ref ProtectTokens
-        - !Ref ReadTurns
-        - !Ref WriteTurns
-        - !Ref UseUploads
+        - !Ref TakeTurns
+        # An upload's form carries the rights of the function that signed it.
+        - Statement: [{Effect: Allow, Action: s3:PutObject, Resource: !Sub "${Bucket.Arn}/uploads/*"}]
       Events:
         Context: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: /api/gv/turn-context}}
         Turns: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: /api/gv/turns}}
         Uploads: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: /api/gv/uploads}}
+        Restore: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: POST, Path: /api/gv/restore}}
 
   ReviewFunction:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/review
-      Policies: [!Ref ReadRows, !Ref ReadTurns]
+      Policies: [!Ref Read]
       Events:
         Turns: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: /api/gv/turns}}
         Turn: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: "/api/gv/turns/{proxy+}"}}
@@ -128,7 +133,7 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/search
-      Policies: [!Ref ReadRows, !Ref ReadTurns, !Ref ReadIndex]
+      Policies: [!Ref Read, !Ref ReadIndex]
       Events:
         Search: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: GET, Path: /api/gv/search}}
 
@@ -136,7 +141,7 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/ledger
-      Policies: [!Ref ReadRows, !Ref WriteRows, !Ref ReadTurns]
+      Policies: [!Ref Read, !Ref Write]
       Events:
         Rest: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/api/{proxy+}"}}
 
@@ -144,13 +149,7 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/mcp
-      Policies:
-        - !Ref ReadRows
-        - !Ref WriteRows
-        - !Ref ProtectTokens
-        - !Ref ReadTurns
-        - !Ref WriteTurns
-        - !Ref ReadIndex
+      Policies: [!Ref Read, !Ref ReadIndex, !Ref Write, !Ref ProtectTokens, !Ref TakeTurns]
       Events:
         Mcp: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: /mcp}}
 
@@ -158,15 +157,12 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: functions/web
-      Policies: [!Ref ReadRows, !Ref WriteRows, !Ref ReadTurns, !Ref ReadIndex]
+      Policies: [!Ref Read, !Ref ReadIndex, !Ref Write]
       Events:
         Default: {Type: HttpApi, Properties: {ApiId: !Ref Api}}
 
   ToolsFunction:
     Type: AWS::Serverless::Function
-    Metadata:
-      # The empty defaults of SubnetIds and SecurityGroupIds are never used; see Rules.
-      cfn-lint: {config: {ignore_checks: [W1030]}}
     Properties:
       CodeUri: functions/tools
       Environment:
@@ -214,12 +210,12 @@ Resources:
       Timeout: 300
       DeadLetterQueue: {Type: SQS, TargetArn: !GetAtt DeadLetters.Arn}
       Policies:
-        - !Ref ReadRows
-        - !Ref WriteRows
-        - !Ref ProtectTokens
-        - !Ref ReadTurns
+        - !Ref Read
         - !Ref ReadIndex
+        - !Ref Write
+        - !Ref ProtectTokens
         - Statement:
+            - {Effect: Allow, Action: s3:DeleteObject, Resource: !Sub "${Bucket.Arn}/uploads/*"}
             - Effect: Allow
               Action: [s3:PutObject, s3:DeleteObject]
               Resource: !Sub ${Bucket.Arn}/search/*
@@ -246,7 +242,8 @@ Resources:
       FilterCriteria:
         Filters:
           - Pattern: >-
-              {"eventName": ["INSERT", "MODIFY"], "dynamodb": {"Keys": {"pk": {"S": ["to-index"]}}}}
+              {"eventName": ["INSERT", "MODIFY"],
+              "dynamodb": {"Keys": {"pk": {"S": ["to-index", "to-delete"]}}}}
 
   DeadLetters:
     Type: AWS::SQS::Queue
@@ -254,7 +251,7 @@ Resources:
 
   # ---- Permissions that several functions share. IAM judges a transaction by its parts.
 
-  ReadRows:
+  Read:
     Type: AWS::IAM::ManagedPolicy
     Properties:
       PolicyDocument:
@@ -263,8 +260,19 @@ Resources:
           - Effect: Allow
             Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query]
             Resource: !GetAtt Table.Arn
+          - {Effect: Allow, Action: s3:GetObject, Resource: !Sub "${Bucket.Arn}/turns/*"}
+          # Without this, S3 reports a missing blob as forbidden.
+          - {Effect: Allow, Action: s3:ListBucket, Resource: !GetAtt Bucket.Arn}
 
-  WriteRows:
+  ReadIndex:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: s3:GetObject, Resource: !Sub "${Bucket.Arn}/search/*"}
+
+  Write:
     Type: AWS::IAM::ManagedPolicy
     Properties:
       PolicyDocument:
@@ -273,7 +281,20 @@ Resources:
           - Effect: Allow
             Action: [dynamodb:PutItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem]
             Resource: !GetAtt Table.Arn
+          - {Effect: Allow, Action: s3:DeleteObject, Resource: !Sub "${Bucket.Arn}/turns/*"}
 
+  TakeTurns:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: s3:PutObject, Resource: !Sub "${Bucket.Arn}/turns/*"}
+          - Effect: Allow
+            Action: [s3:GetObject, s3:DeleteObject]
+            Resource: !Sub ${Bucket.Arn}/uploads/*
+
+  # For the functions that parse what agents send. Only ledger and web make tokens.
   ProtectTokens:
     Type: AWS::IAM::ManagedPolicy
     Properties:
@@ -286,44 +307,6 @@ Resources:
             Condition:
               ForAnyValue:StringLike:
                 dynamodb:LeadingKeys: ["token#*", "list#tokens", "login#*"]
-
-  ReadTurns:
-    Type: AWS::IAM::ManagedPolicy
-    Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - {Effect: Allow, Action: s3:GetObject, Resource: !Sub "${Bucket.Arn}/turns/*"}
-          # Without this, S3 reports a missing blob as forbidden.
-          - {Effect: Allow, Action: s3:ListBucket, Resource: !GetAtt Bucket.Arn}
-
-  WriteTurns:
-    Type: AWS::IAM::ManagedPolicy
-    Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action: [s3:PutObject, s3:DeleteObject]
-            Resource: !Sub ${Bucket.Arn}/turns/*
-
-  UseUploads:
-    Type: AWS::IAM::ManagedPolicy
-    Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
-            Resource: !Sub ${Bucket.Arn}/uploads/*
-
-  ReadIndex:
-    Type: AWS::IAM::ManagedPolicy
-    Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - {Effect: Allow, Action: s3:GetObject, Resource: !Sub "${Bucket.Arn}/search/*"}
 
   # ---- Data. It outlives the stack.
 

@@ -55,8 +55,8 @@ def lambda_python() -> str:
     return str(SAM_TOOLS / "bin" / runtime)
 
 
-def sam(*arguments: str, quiet: bool = True) -> None:
-    """Run the SAM CLI where it can reach no AWS account."""
+def sam(*arguments: str, quiet: bool = True) -> str:
+    """Run the SAM CLI where it can reach no AWS account. If `quiet`, returns what it printed."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
     environment |= {
         "PATH": f"{SAM_TOOLS / 'bin'}{os.pathsep}{os.environ['PATH']}",
@@ -71,3 +71,4 @@ def sam(*arguments: str, quiet: bool = True) -> None:
     ran = subprocess.run(command, cwd=ROOT, env=environment, capture_output=quiet, text=True)
     if ran.returncode:
         raise RuntimeError(f"sam {arguments[0]} failed.\n{ran.stdout or ''}{ran.stderr or ''}")
+    return ran.stdout or ""

@@ -47,6 +47,8 @@ class Call:
             resource = _arn(self.request["Bucket"], "Bucket")
             key = self.request["Key"]
             return {Access(f"s3:{self.operation}", f"{resource}/{key}" if key else resource)}
+        if self.service != "dynamodb":
+            return {Access(f"{self.service}:{self.operation}", "*")}
         # AWS does not say whether a part is judged by its own key or by all, so assume all.
         partitions = tuple(sorted({key_of(arguments)[0] for _, arguments in self.parts()}))
         return {
@@ -76,7 +78,9 @@ def applies(statement: Json, access: Access) -> bool:
         _is_like(access.action, statement["Action"])
         and _is_like(access.resource, statement["Resource"])
         and all(
-            _QUANTIFIERS[test](_is_like(key, keys["dynamodb:LeadingKeys"]) for key in access.partitions)
+            _QUANTIFIERS[test](
+                _is_like(key, keys["dynamodb:LeadingKeys"]) for key in access.partitions
+            )
             for test, keys in statement.get("Condition", {}).items()
         )
     )

@@ -46,10 +46,9 @@ class Instance:
 
     def usage(self) -> Usage:
         """Since the process began."""
-        process = Path("/proc", str(self.pid))
-        ticks = (process / "stat").read_text().rpartition(")")[2].split()[11:13]
-        peak = (process / "status").read_text().partition("VmHWM:")[2].split()[0]
-        return Usage(sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), int(peak) / 1024)
+        cpu_clock = ~self.pid << 3 | 2  # What clock_getcpuclockid(3) gives; Python lacks it.
+        peak = Path(f"/proc/{self.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
+        return Usage(time.clock_gettime(cpu_clock), int(peak) / 1024)
 
     def runtime_api(self, request: Request) -> Response:
         step = request.path.rpartition("/")[2]
@@ -66,7 +65,9 @@ class Instance:
 
 
 @contextmanager
-def started(code: Code, environment: Mapping[str, str], log: Path, seconds: int) -> Iterator[Instance]:
+def started(
+    code: Code, environment: Mapping[str, str], log: Path, seconds: int
+) -> Iterator[Instance]:
     instance = Instance(log, seconds)
     with serving(instance.runtime_api) as port, log.open("w") as output:
         process = subprocess.Popen(

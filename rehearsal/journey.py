@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,12 +12,15 @@ import httpx
 from rehearsal.stack import SCHEDULED, Stack, operator_store
 from rehearsal.template import ROOT
 from turnledger.api.functions import FUNCTIONS, endpoints
+from turnledger.core.budget import MAX_BYTES
 from turnledger.core.jsontext import Json, encode
+from turnledger.storage.interface import UPLOAD_PREFIX
 from turnledger.web.login import one_time_link
 
 WORD = "brackets"
 """In the sample turn's tool output."""
 _QUERIES = {
+    "/api/gv/deletion-preview": {"kind": "turn", "id": "t1"},
     "/api/gv/search": {"q": WORD},
     "/api/gv/turns/t1/search": {"pattern": WORD},
     "/search": {"q": WORD},
@@ -26,7 +30,9 @@ _PIXEL = "R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw=="
 
 def sample_turn(id: str, more_events: int = 0) -> Json:
     """The turn in events/, under another name."""
-    turn: Json = json.loads(json.loads((ROOT / "events/post-turn.json").read_text())["body"])["turn"]
+    turn: Json = json.loads(json.loads((ROOT / "events/post-turn.json").read_text())["body"])[
+        "turn"
+    ]
     image = {"type": "user", "text": "A screenshot", "images": [{"data": _PIXEL}]}
     more = [{"type": "text", "text": "Still working."}] * more_events
     return turn | {"id": id, "workingHistory": [image, *turn["workingHistory"], *more]}
@@ -37,6 +43,7 @@ class Journey:
         self._stack, self._http = stack, http
 
     def run(self) -> None:
+        self.leave_stale_data()
         self.plan()
         self.record_turns()
         self.decide()
@@ -49,24 +56,36 @@ class Journey:
     def send(self, method: str, path: str, body: object = None, /, **options: Any) -> Any:
         reply = self._http.request(method, path, json=body, **options)
         if reply.is_error:
-            raise RuntimeError(f"{method} {path} gave {reply.status_code}: {reply.text[-4000:]}")
+            log = self._stack.instances[self._stack.template.route(method, path)[1].name].log
+            raise RuntimeError(f"{method} {path}: {reply.text[-2000:]}\n{log.read_text()[-4000:]}")
         is_json = reply.headers.get("content-type") == "application/json"
         return reply.json() if is_json else reply.text
 
     def post_turn(self, turn: Json) -> Any:
-        packed, headers = gzip.compress(encode({"turn": turn})), {"content-type": "application/gzip"}
+        packed, headers = (
+            gzip.compress(encode({"turn": turn})),
+            {"content-type": "application/gzip"},
+        )
         return self.send("POST", "/api/gv/turns", content=packed, headers=headers)
 
     def stage(self, data: bytes) -> str:
-        form = self.send("POST", "/api/gv/uploads", {}, headers={"idempotency-key": str(hash(data))})
+        form = self.send(
+            "POST", "/api/gv/uploads", {}, headers={"idempotency-key": str(hash(data))}
+        )
         staged = httpx.post(form["url"], data=form["fields"], files={"file": data}, trust_env=False)
         staged.raise_for_status()
         return str(form["uploadId"])
 
+    def leave_stale_data(self) -> None:
+        """For the indexer's first run to clear away, if the stack has a retention."""
+        self._stack.services.age(UPLOAD_PREFIX + self.stage(b"abandoned"), days=2)
+        self.post_turn(sample_turn("old") | {"createdAt": "2020-01-01T00:00:00Z"})
+
     def plan(self) -> None:
         self.send("POST", "/api/gv/flows", {"id": "f1", "title": "Mend the parser"})
         self.send("PATCH", "/api/gv/flows/f1", {"goal": "Nested lists parse"})
-        self.send("POST", "/api/gv/sessions", {"id": "s1"})
+        self.send("POST", "/api/gv/flows", {"id": "spare", "title": "Has no sessions"})
+        self.send("POST", "/api/gv/sessions", {"id": "s2"})
         self.send("PATCH", "/api/gv/sessions/s1", {"flowId": "f1"})
 
     def record_turns(self) -> None:
@@ -89,7 +108,11 @@ class Journey:
         (self._stack.workspace / "notes.md").write_text("Lists may nest.\n")
         issued = self.send("POST", "/api/gv/sessions/s1/tokens", {"kontaskId": "k1"})
         card = {"authorization": f"Bearer {issued['token']}"}
-        calls = {"read": {"path": "notes.md"}, "glob": {"pattern": "*"}, "grep": {"pattern": "nest"}}
+        calls = {
+            "read": {"path": "notes.md"},
+            "glob": {"pattern": "*"},
+            "grep": {"pattern": "nest"},
+        }
         for tool, arguments in calls.items():
             for prefix in ("", "/api"):
                 self.send("POST", f"{prefix}/tools/{tool}", arguments, headers=card)
@@ -105,12 +128,14 @@ class Journey:
                 path = endpoint.path.format(
                     id=id, requestId=id, eventIndex=0, event=0, number=0, name="kontask.js"
                 )
+                path = path.replace("/flows/f1/delete", "/flows/spare/delete")
                 self.send("GET", path, params=_QUERIES.get(path))
 
     def use_mcp(self) -> None:
+        upload = self.stage(encode({"turn": sample_turn("t2", more_events=1)}))
         calls: list[tuple[str, Json]] = [
             ("konui_create_turn", {"turn": sample_turn("t2")}),
-            ("konui_create_turn", {"turn": sample_turn("t2", more_events=1)}),
+            ("konui_create_turn", {"uploadId": upload}),
             ("konui_get_turn", {"requestId": "t2"}),
             ("konui_search", {"q": WORD}),
             ("konui_create_decision", _decision("Report the line")),
@@ -134,11 +159,23 @@ class Journey:
             browser.send("GET", link)
             browser.send("POST", "/logout")
             browser.send("POST", "/login", data={"token": self._stack.token})
-            browser.send("GET", "/turns/t1")
+            browser.send("POST", f"/decisions/{self.decision}", data={"status": "documented"})
+            browser.send("POST", "/kontasks/k1/access")
+            [choice] = re.findall(
+                r'name="choice" value="(\w+)"', browser.send("GET", "/kontasks/k1")
+            )
+            browser.send("POST", "/kontasks/k1", data={"choice": choice})
+            for thing in ("turns/t2", "sessions/s2", "flows/spare"):
+                browser.send("POST", f"/{thing}/delete")
 
     def keep_house(self) -> None:
         self.send("POST", "/api/gv/tokens", {"role": "reader"})
         self.send("POST", "/api/gv/reindex", {})
+        export = self.send("GET", "/api/gv/export", params={"maxBytes": MAX_BYTES})["text"]
+        self.send("DELETE", "/api/gv/turns/t1")
+        self.send("POST", "/api/gv/restore", {"uploadId": self.stage(export.encode())})
+        self.send("DELETE", "/api/gv/sessions/s1")
+        self.send("DELETE", "/api/gv/flows/f1")
         self._stack.invoke("indexer", SCHEDULED)
 
 
@@ -155,4 +192,5 @@ def _decision(title: str) -> Json:
 
 
 def _kontask(id: str) -> Json:
-    return {"id": id, "title": "Ship it?", "requestId": "t1", "sessionId": "s1", "choices": ["Yes"]}
+    card = {"title": "Ship it?", "context": {"output": "<p>Done.</p>"}, "choices": ["Yes"]}
+    return {"id": id, "requestId": "t1", "sessionId": "s1", **card}

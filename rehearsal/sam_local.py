@@ -64,7 +64,7 @@ def prepare(stack: Stack, build: Build, workspace: Path) -> Path:
 
 
 def _docker_host_address() -> str:
-    """Where containers reach this machine. Docker Desktop forwards a name of its own to loopback."""
+    """Where containers reach this machine. Docker Desktop forwards their calls to loopback."""
     try:
         system = _docker("info", "--format", "{{.OperatingSystem}}")
         if sys.platform != "linux" or "Desktop" in system:

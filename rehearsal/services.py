@@ -5,12 +5,15 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from io import BytesIO
 from threading import Lock
 from typing import Any
 
 from botocore.session import Session
+from moto.core import DEFAULT_ACCOUNT_ID
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+from moto.s3.models import s3_backends
 from werkzeug import Request, Response
 
 from rehearsal.calls import Call
@@ -55,6 +58,11 @@ class Services:
             aws_secret_access_key="rehearsal",
         )
 
+    def age(self, blob: str, days: int) -> None:
+        stored = s3_backends[DEFAULT_ACCOUNT_ID]["aws"].get_object(name_of("Bucket"), blob)
+        assert stored is not None
+        stored.last_modified -= timedelta(days)
+
     def respond(self, request: Request) -> Response:
         started, body = time.monotonic(), request.get_data()
         time.sleep(self._latency)
@@ -62,18 +70,21 @@ class Services:
             environ = {**request.environ, "wsgi.input": BytesIO(body)}
             response = Response.from_app(self._moto, environ, buffered=True)
         answer = response.get_data()
-        if target := request.headers.get("X-Amz-Target"):
-            service, operation = "dynamodb", target.partition(".")[2]
+        caller, *_, service, _ = _credential(request).split("/")
+        operation, asked, reply = request.headers.get("X-Amz-Target", "").partition(".")[2], {}, {}
+        if service == "dynamodb":
             asked, reply = json.loads(body), json.loads(answer)
-        else:
-            service, (operation, asked), reply = "s3", _s3_request(request), {}
+        elif service == "s3":
+            operation, asked = _s3_request(request)
         sizes, times = (len(body), len(answer)), (started, time.monotonic())
-        self.calls.append(Call(_signer(request), service, operation, asked, reply, *sizes, *times))
+        self.calls.append(Call(caller, service, operation, asked, reply, *sizes, *times))
         return response
 
 
 @contextmanager
-def services_for(template: Template, host: str = LOOPBACK, latency: float = 0) -> Iterator[Services]:
+def services_for(
+    template: Template, host: str = LOOPBACK, latency: float = 0
+) -> Iterator[Services]:
     """`latency` is added to every call, so that calls made together are seen to overlap."""
     services = Services(latency)
     with serving(services.respond, host) as port:
@@ -99,7 +110,7 @@ def _s3_request(request: Request) -> tuple[str, Json]:
     return operation, {"Bucket": bucket, "Key": key}
 
 
-def _signer(request: Request) -> str:
-    """An upload acts with the rights of the function that signed its form."""
-    signed = re.search(r"Credential=(\S+)", request.headers.get("Authorization", ""))
-    return (signed[1] if signed else request.form["x-amz-credential"]).partition("/")[0]
+def _credential(request: Request) -> str:
+    """`key/day/region/service/aws4_request`. An upload acts for whoever signed its form."""
+    signed = re.search(r"Credential=([^,]+)", request.headers.get("Authorization", ""))
+    return signed[1] if signed else request.form["x-amz-credential"]

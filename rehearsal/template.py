@@ -63,6 +63,7 @@ class Template:
         declared = self._document["Parameters"].items()
         self._values = {name: each["Default"] for name, each in declared} | dict(parameters)
         self.resources: dict[str, Json] = self._resolve(self._document["Resources"])
+        self.outputs = set(self._document["Outputs"])
         self._globals = self._resolve(self._document["Globals"]["Function"])
         functions = map(self._function, self.of_type("AWS::Serverless::Function"))
         self.functions = {function.name: function for function in functions}
@@ -92,7 +93,9 @@ class Template:
     def _function(self, logical_id: str) -> Function:
         own = self.properties(logical_id)
         properties = self._globals | own
-        variables = self._globals["Environment"]["Variables"] | properties["Environment"]["Variables"]
+        variables = (
+            self._globals["Environment"]["Variables"] | properties["Environment"]["Variables"]
+        )
         events = [e["Properties"] for e in own["Events"].values() if e["Type"] == "HttpApi"]
         shared = {
             name_of(id): self.properties(id)["PolicyDocument"]
@@ -105,7 +108,9 @@ class Template:
             megabytes=properties["MemorySize"],
             seconds=properties["Timeout"],
             environment={name: str(value) for name, value in variables.items()},
-            routes=[Route(e["Method"], e["Path"]) if "Path" in e else DEFAULT_ROUTE for e in events],
+            routes=[
+                Route(e["Method"], e["Path"]) if "Path" in e else DEFAULT_ROUTE for e in events
+            ],
             statements=[statement for policy in policies for statement in policy["Statement"]],
         )
 

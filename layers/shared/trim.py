@@ -34,8 +34,7 @@ def _drop_other_endpoints(path: Path) -> None:
 
 def _drop_documentation(path: Path) -> None:
     def undocumented(members: dict[str, Any]) -> dict[str, Any]:
-        members.pop("documentation", None)
-        return members
+        return members | {"documentation": ""} if "documentation" in members else members
 
     model = json.loads(gzip.decompress(path.read_bytes()), object_hook=undocumented)
     path.with_suffix("").write_text(json.dumps(model))

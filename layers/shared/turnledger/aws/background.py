@@ -1,16 +1,20 @@
 """One run of the indexer function."""
 
-from aws_lambda_powertools.metrics import MetricUnit, single_metric
+from aws_lambda_powertools.metrics import Metrics, MetricUnit
 
 from turnledger.core.settings import Settings
+from turnledger.housekeeping.chores import run_chores
 from turnledger.search.indexer import drain
 from turnledger.storage.interface import Store
 
-# A step that has begun is finished, so part of the run's time is kept back for that.
-_INDEXING_SHARE = 0.5
+# A step that has begun is finished, so a third of the run's time is kept back for that.
+_SHARE = 1 / 3
 
 
 def work_off(store: Store, settings: Settings, seconds: float) -> None:
-    done = drain(store, settings, seconds=seconds * _INDEXING_SHARE)
-    with single_metric("Behind", MetricUnit.Count, int(not done)):
-        pass
+    """Index first, so that a long clean-up does not keep new turns from being found."""
+    indexed = drain(store, settings, seconds=seconds * _SHARE)
+    tidied = run_chores(store, settings, seconds=seconds * _SHARE)
+    metrics = Metrics()
+    metrics.add_metric("Behind", MetricUnit.Count, int(not (indexed and tidied)))
+    metrics.flush_metrics()

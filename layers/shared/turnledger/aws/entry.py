@@ -40,7 +40,9 @@ def indexer_handler() -> Handler:
     from turnledger.aws.background import work_off
 
     store, settings = _configured()
-    return lambda _, context: work_off(store, settings, context.get_remaining_time_in_millis() / 1000)
+    return lambda _, context: work_off(
+        store, settings, context.get_remaining_time_in_millis() / 1000
+    )
 
 
 def _configured() -> "tuple[Store, Settings]":

@@ -39,7 +39,9 @@ def _post(trial: _Trial) -> None:
 
 def _upload(trial: _Trial) -> None:
     upload = trial.client.upload(encode({"turn": trial.turn(events=2)}))
-    _expect(trial.client.request("POST", "/api/gv/turns", {"uploadId": upload})["result"], "updated")
+    _expect(
+        trial.client.request("POST", "/api/gv/turns", {"uploadId": upload})["result"], "updated"
+    )
 
 
 def _read(trial: _Trial) -> None:
