@@ -8,6 +8,7 @@ from itertools import count
 
 import pytest
 
+from tests.faults import WRITES
 from tests.ledger import Api, say, scratch_settings, turn_with
 from tests.search.searching import (
     SEARCH,
@@ -42,7 +43,7 @@ class Interrupted:
         self._store, self._interruption, self.left = store, interruption, writes
 
     def __getattr__(self, name):
-        if name in ("commit", "put_blob", "delete_blob"):
+        if name in WRITES:
             self.left -= 1
             if self.left == -1:
                 self._interruption()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.faults import WRITES
 from tests.ledger import say, scratch_settings, turn_with
 from tests.search.searching import SEARCH, found, index, mark_deleted, matches, post
 from turnledger.contract.operation import Context
@@ -69,6 +70,14 @@ def test_turn_with_thousands_of_hits_is_one_match_and_hides_no_other(api):
     assert matches(api, "again 2999")[0]["eventIndex"] == 2999
 
 
+@local_only
+def test_filter_holds_among_many_turns_with_many_hits(api):
+    for number in range(70):
+        post(api, number, *(f"again {n}" for n in range(40)), scope=f"p{number % 2}")
+    assert found(api, "again", scope="p0") == [f"t{n}" for n in range(68, -1, -2)]
+    assert found(api, "again 39", limit=30) == [f"t{n}" for n in range(69, -1, -1)]
+
+
 def test_grown_turn_is_found_once_by_old_and_new_words(api):
     post(api, 1, "early", outcome="running")
     assert found(api, "early") == ["t1"]
@@ -90,7 +99,7 @@ def test_remote_search_writes_nothing_and_says_when_it_is_behind(api, monkeypatc
     post(api, 1, "word")
     index(api.store)
     post(api, 2, "word")
-    for method in ("commit", "put_blob", "delete_blob"):
+    for method in WRITES:
         monkeypatch.setattr(api.store, method, None)
     assert without_indexer(api.store, "word") == (["t1"], {"nextCursor": None, "indexing": True})
 

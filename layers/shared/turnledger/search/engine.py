@@ -3,6 +3,7 @@
 This is the only module that imports tantivy. Import it only where a shard is written or read.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -20,6 +21,7 @@ Phrase = tuple[str, ...]
 _WRITER_HEAP_BYTES = 128_000_000
 _HITS_PER_FETCH = 1024
 _TURNS_PER_CHECK = 128
+_FEW_TURNS = 32
 
 _ANALYZER = (
     tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
@@ -127,20 +129,25 @@ class Reader:
         return int(found.count)
 
     def _first_hits(self, query: Query, among: Sequence[int]) -> Iterator[tuple[int, int]]:
-        last = -1
+        # Naming many turns in a query costs more than dropping a few hits in the others.
+        is_narrowed, last = len(among) < _FEW_TURNS, -1
         while among:
             hits = self._searcher.search(
-                _all_of(query, _in_turns(among)),
+                _all_of(query, _in_turns(among)) if is_narrowed else query,
                 _HITS_PER_FETCH,
                 count=False,
                 order_by_field="place",
                 order=Order.Asc,
             ).hits
+            wanted = among if isinstance(among, range) else set(among)
             for place, _ in hits:
                 if place >> PASSAGE_BITS != last:
                     last, passage = divmod(place, 1 << PASSAGE_BITS)
-                    yield last, passage
-            among = [turn for turn in among if turn > last] if len(hits) == _HITS_PER_FETCH else []
+                    if last in wanted:
+                        yield last, passage
+            if len(hits) < _HITS_PER_FETCH:
+                return
+            is_narrowed, among = True, among[bisect_right(among, last) :]
 
 
 def _all_of(*queries: Query) -> Query:

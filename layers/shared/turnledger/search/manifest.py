@@ -5,6 +5,7 @@ this row, on condition of its version, is the only step that changes what a sear
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
@@ -45,6 +46,17 @@ class Member(msgspec.Struct, frozen=True, array_like=True, gc=False):
     @property
     def key(self) -> str:
         return self.position.partition("#")[2]
+
+
+class Members(list[Member]):
+    """A shard's turns, newest first. A turn's place here is its number in the index."""
+
+    @cached_property
+    def numbers_by_scope(self) -> dict[str, list[int]]:
+        numbers: dict[str, list[int]] = {}
+        for number, member in enumerate(self):
+            numbers.setdefault(member.scope, []).append(number)
+        return numbers
 
 
 class Manifest(NamedTuple):

@@ -19,7 +19,7 @@ from turnledger.core.ids import new_id
 from turnledger.core.jsontext import encode
 from turnledger.core.settings import Settings
 from turnledger.search import shard_files
-from turnledger.search.manifest import Damaged, Member, Shard
+from turnledger.search.manifest import Damaged, Member, Members, Shard
 from turnledger.storage.interface import MissingBlob, Store
 from turnledger.storage.overlap import overlapped
 
@@ -33,7 +33,7 @@ _LOCK_POLL_SECONDS = 0.005
 
 # A shard never changes and its name is unique, so these stay right from one request to the next.
 _readers: dict[str, tuple["Reader", shard_files.Seal]] = {}
-_members: dict[str, list[Member]] = {}
+_members: dict[str, Members] = {}
 _sieves: dict[str, bytes] = {}
 
 
@@ -74,11 +74,10 @@ class Shelf:
             draft.rename(self._folder / shard.name)
         return shard
 
-    def members(self, shard: Shard) -> list[Member]:
-        """A shard's turns, newest first. A turn's place here is its number in the index."""
+    def members(self, shard: Shard) -> Members:
         if (members := _members.get(shard.name)) is None:
             data = self._small_blob(shard, "members")
-            members = _members[shard.name] = msgspec.json.decode(data, type=list[Member])
+            members = _members[shard.name] = Members(msgspec.json.decode(data, type=list[Member]))
         return members
 
     def sieve(self, shard: Shard, then: Sequence[Shard] = ()) -> bytes:

@@ -9,6 +9,7 @@ from turnledger.search.words import fold, without_colours
 
 _BEFORE, _LENGTH = 60, 200
 _HITS_COMPARED = 200
+_WORDS_COMPARED = 8  # Of a phrase. The time to find one in repetitive text grows with its length.
 _BETWEEN_STRINGS = "\0\n"
 
 
@@ -19,7 +20,8 @@ class Snipper:
         # Literal words between runs of other characters: such a pattern has one way to match.
         longest_first = sorted(phrases, key=lambda words: -len("".join(words)))
         self._patterns = [
-            re.compile(r"[\W_]++".join(map(re.escape, words))) for words in longest_first
+            re.compile(r"[\W_]++".join(map(re.escape, words[:_WORDS_COMPARED])))
+            for words in longest_first
         ]
 
     def snippet(self, texts: Sequence[str]) -> str | None:
