@@ -13,7 +13,7 @@ LOCK := $(UV) pip compile --quiet --no-header --no-annotate
 # SAM and the layer's Makefile look for python3.13 on PATH.
 SAM := PATH="$(CURDIR)/.venv-sam/bin:$$PATH" SAM_CLI_TELEMETRY=0 sam
 
-.PHONY: help run test lint bench sam build deploy sam-local lock
+.PHONY: help run test lint docs bench sam build deploy sam-local lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
@@ -28,7 +28,10 @@ lint: .venv/.dev ## Check style, types and the direction of imports
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	if grep -q '^\[tool.importlinter' pyproject.toml; then $(BIN)/lint-imports; fi
+	$(BIN)/lint-imports
+
+docs: .venv/.dev ## Write the reference pages from the code
+	$(BIN)/python -m docs.reference.generate
 
 bench: .venv/.dev ## Measure Turnledger beside its rivals
 	$(BIN)/python -m benchmarks.rivals
