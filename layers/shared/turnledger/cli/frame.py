@@ -23,6 +23,7 @@ COMMANDS = {
     "usage": "housekeeping:usage",
     "export": "housekeeping:export",
     "delete": "housekeeping:delete",
+    "tidy": "housekeeping:tidy",
     "reindex": "reindex:reindex",
     "token": "tokens:token",
     "login": "login:login",

@@ -1,4 +1,4 @@
-"""`turnledger delete`, `export` and `usage`."""
+"""`turnledger delete`, `tidy`, `export` and `usage`."""
 
 import os
 from contextlib import closing
@@ -40,6 +40,22 @@ def delete(kind: str, id: str, yes: bool) -> None:
         client.request("DELETE", path)
         finish_locally(client)
     output.line(f"Deleted {kind} {id}.")
+
+
+@click.command()
+def tidy() -> None:
+    """Apply the retention period to the local store, and clear what crashes left.
+
+    `serve` and a deployed stack do this by themselves.
+    """
+    from turnledger.housekeeping.chores import run_chores
+
+    if service := home.service():
+        raise Invalid(f"Commands go to {service.url}, which tidies itself; log out to tidy here.")
+    with closing(home.open_store()) as store:
+        while not run_chores(store, Settings.from_environment(os.environ), seconds=None):
+            pass
+    output.line("The local store is tidy.")
 
 
 def finish_locally(client: Client) -> None:
