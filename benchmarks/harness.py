@@ -37,14 +37,32 @@ class Timing(NamedTuple):
 def timed(action: Callable[[], object], runs: int = 200) -> Timing:
     """Wall time of sequential calls, after one that warms up."""
     action()
-    samples = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        action()
-        samples.append((time.perf_counter() - start) * 1000)
+    return timing_of([milliseconds(action) for _ in range(runs)])
+
+
+def interleaved(*actions: Callable[[], object], rounds: int = 10, runs: int = 20) -> list[Timing]:
+    """The actions take turns, so that drift touches all alike. A first round only warms up."""
+    samples: list[list[float]] = [[] for _ in actions]
+    for _ in range(1 + rounds):
+        for action, taken in zip(actions, samples, strict=True):
+            taken.extend(milliseconds(action) for _ in range(runs))
+    return [timing_of(taken[runs:]) for taken in samples]
+
+
+def milliseconds(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return (time.perf_counter() - start) * 1000
+
+
+def timing_of(samples: list[float]) -> Timing:
     return Timing(
         statistics.median(samples), statistics.quantiles(samples, n=20, method="inclusive")[-1]
     )
+
+
+def verdict(holds: bool) -> str:
+    return "holds" if holds else "MISSED"
 
 
 def count_tokens(text: str) -> int:
@@ -86,9 +104,12 @@ class Ledger:
 
 
 @contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="turnledger-bench-") as folder:
+        yield Path(folder)
+
+
+@contextmanager
 def scratch_ledger() -> Iterator[Ledger]:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        closing(SqliteStore(Path(folder, "ledger.db"))) as store,
-    ):
+    with scratch_folder() as folder, closing(SqliteStore(folder / "ledger.db")) as store:
         yield Ledger(App(endpoints(), store, Settings(), report=lambda _: None))
