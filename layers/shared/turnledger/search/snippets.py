@@ -31,6 +31,8 @@ class Snipper:
         if at is None:
             return None
         start = max(text.rfind("\n", 0, at) + 1, at - _BEFORE)
+        if start == at - _BEFORE:
+            start = max(start, text.find(" ", start, at) + 1)  # Not in the middle of a word.
         after = text[at : start + _LENGTH].partition(_BETWEEN_STRINGS[0])[0]
         return " ".join((text[start:at] + after).split())
 
