@@ -17,7 +17,7 @@ MarkKind = Literal["error", "edit", "passed", "failed", "unknown", "commit", "de
 """`passed`, `failed` and `unknown` are test runs."""
 
 SLOTS = 100
-_MARKS_PER_KIND = 50
+_MARKS_PER_KIND = 33
 _TOOLS_NAMED = 5
 _ACTIVITIES: dict[str, Activity] = {"tool_result": "tool", "user": "person"}
 

@@ -65,7 +65,7 @@ class Steps(NamedTuple):
     steps: list[Step]
     end: int
     """The index after the last event that was looked at."""
-    total_events: int
+    has_more: bool
     cwd: str | None
 
 
@@ -99,7 +99,7 @@ def read_steps(context: Context, query: StepsQuery) -> Steps:
     if beyond := [at for at in wanted if at not in links]:
         links.update(zip(beyond, turn.log.read(store, "links", Links, beyond), strict=True))
     cwd = turn.envelope(store).get("cwd")
-    return Steps([_step(at, events, links, cwd) for at in pairs], span.stop, total, cwd)
+    return Steps([_step(at, events, links, cwd) for at in pairs], span.stop, span.stop < total, cwd)
 
 
 def read_lines(context: Context, query: TurnNames) -> dict[str, TurnLine]:

@@ -83,6 +83,9 @@ class _Renderer(RendererHTML):
     def heading_close(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         return "</p>"
 
+    def table_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        return '<table tabindex="0">'  # A wide one scrolls, and so must take the keyboard's focus.
+
     def renderAttrs(self, token: Token) -> str:  # type: ignore[override]  # noqa: N802
         # A table's alignment comes as an inline style, which the page's policy forbids.
         if style := token.attrs.pop("style", None):

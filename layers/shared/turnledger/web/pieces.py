@@ -18,10 +18,11 @@ class Extent(NamedTuple):
     markdown_characters: int
 
 
+EXCERPT = Extent(characters=1_200, lines=10, markdown_characters=800)
 FOLDED = Extent(characters=2_400, lines=20, markdown_characters=3_000)
 UNFOLDED = Extent(characters=40_000, lines=1_000, markdown_characters=20_000)
 
-_TAIL_CHARACTERS, _TAIL_LINES = 1_000, 8
+_TAIL_CHARACTERS, _TAIL_LINES = 600, 8
 # What a character costs to render, beside one of plain text.
 _EFFORT: dict[Kind, int] = {"markdown": 20, "diff": 2, "code": 1, "text": 1}
 
@@ -54,24 +55,33 @@ class Piece(NamedTuple):
 
 
 def cut(passage: Passage, extent: Extent, start: int = 0) -> Piece:
-    """The part of a passage from `start`, ending at a line's end where it can."""
+    """The part of a passage from `start` that fits an extent."""
+    whole, kind = passage.text, passage.kind
+    end = start + len(_head(passage, extent, start))
+    tail = _tail_start(whole)
+    if tail <= end and extent != UNFOLDED:  # So little is left that folding would save nothing.
+        end = len(whole)
+    has_tail = passage.name == "output" and extent != UNFOLDED and end < len(whole)
+    html = _html(kind, whole[start:end])
+    return Piece(passage, html, start, end, plain(whole[tail:]).rstrip() if has_tail else "")
+
+
+def _head(passage: Passage, extent: Extent, start: int) -> str:
+    """It ends at a line's end where it can."""
     if passage.kind == "markdown":
         text = passage.text[start : start + extent.markdown_characters]
     else:
         text = passage.text[start : start + extent.characters]
         lines = text.split("\n", extent.lines)
         if len(lines) > extent.lines:
-            text = text[: len(text) - len(lines[-1])]
-    if start + len(text) < len(passage.text) and (last := text.rfind("\n")) > len(text) // 2:
-        text = text[: last + 1]
-    end = start + len(text)
-    tail = _tail(passage.text, end) if passage.name == "output" and extent != UNFOLDED else ""
-    return Piece(passage, _html(passage.kind, text), start, end, tail)
+            return text.removesuffix(lines[-1])
+    is_cut, last_break = start + len(text) < len(passage.text), text.rfind("\n")
+    return text[: last_break + 1] if is_cut and last_break > len(text) // 2 else text
 
 
-def _tail(text: str, after: int) -> str:
-    last = text[max(after, len(text) - _TAIL_CHARACTERS) :].rstrip()
-    return plain("\n".join(last.split("\n")[-_TAIL_LINES:]))
+def _tail_start(text: str) -> int:
+    lines = text[-_TAIL_CHARACTERS:].removesuffix("\n").split("\n")[-_TAIL_LINES:]
+    return len(text) - len("\n".join(lines)) - text.endswith("\n")
 
 
 def _html(kind: Kind, text: str) -> Markup:

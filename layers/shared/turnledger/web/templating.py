@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, ModuleLoader, StrictUndefined
 
 from turnledger.web import addresses, assets, markup, wording
 
+_SOURCES = Path(__file__).with_name("templates")
+_COMPILED = Path(__file__).with_name("compiled_templates")
+
 _ENVIRONMENT = Environment(
-    loader=FileSystemLoader(Path(__file__).parent / "templates"),
+    loader=ModuleLoader(_COMPILED) if _COMPILED.is_dir() else FileSystemLoader(_SOURCES),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
@@ -25,3 +28,8 @@ _ENVIRONMENT.globals.update(
 
 def render(template: str, **values: object) -> bytes:
     return _ENVIRONMENT.get_template(template).render(values).encode(errors="replace")
+
+
+def precompile() -> None:
+    """For the Lambda layer's build, since compiling would be a quarter of a cold start."""
+    _ENVIRONMENT.compile_templates(_COMPILED, zip=None, ignore_errors=False)

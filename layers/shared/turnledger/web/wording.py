@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 from markupsafe import Markup
 
 from turnledger.core import times
-from turnledger.core.jsontext import as_text
+from turnledger.core.figures import amount, counted, dollars, duration
+from turnledger.core.jsontext import Json, as_text
 from turnledger.decisions.views import option_label
 from turnledger.evidence.events import one_line
-
-UNKNOWN = "\N{EN DASH}"
 
 
 class Label(NamedTuple):
@@ -65,41 +64,7 @@ _STATUS_TONES = {
     "failed": "bad",
 }
 _AGES = ((86_400, "d"), (3_600, "h"), (60, "min"))
-_MAGNITUDES = ((1e9, "B"), (1e6, "M"), (1e3, "k"))
 _WEEK_SECONDS = 7 * 86_400
-
-
-def duration(milliseconds: float | None) -> str:
-    if milliseconds is None:
-        return UNKNOWN
-    if milliseconds < 1000:
-        return f"{milliseconds:.0f} ms"
-    if milliseconds < 9950:
-        return f"{milliseconds / 1000:.1f} s"
-    minutes, seconds = divmod(round(milliseconds / 1000), 60)
-    hours, minutes = divmod(minutes, 60)
-    if hours:
-        return f"{hours} h {minutes} min"
-    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
-
-
-def amount(number: float | None) -> str:
-    """To three figures: 950, 11.9k, 5.5M."""
-    if number is None:
-        return UNKNOWN
-    rounded = float(f"{number:.3g}")
-    size, suffix = next((pair for pair in _MAGNITUDES if rounded >= pair[0]), (1, ""))
-    return f"{rounded / size:g}{suffix}"
-
-
-def dollars(cost: float | None) -> str:
-    if cost is None:
-        return UNKNOWN
-    return "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def day(date: str) -> str:
@@ -124,6 +89,10 @@ def status(name: str) -> Label:
     return Label(one_line(name, 40).capitalize(), _STATUS_TONES.get(name, "plain"))
 
 
+def flow_title(flow: Json) -> str:
+    return one_line(flow["title"] or f"Untitled flow {flow['id'][-6:]}", 200)
+
+
 def short_id(id: str) -> str:
     return id if len(id) <= 20 else f"{id[:8]}…{id[-4:]}"
 
@@ -132,7 +101,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
         duration, amount, dollars, counted, day, ago, moment, status, short_id, one_line, as_text,
-        option_label,
+        option_label, flow_title,
     )
 }  # fmt: skip
 TABLES = {

@@ -9,6 +9,8 @@
   const MOST_HEIGHT = 6000;
   // The SDK gives a call up after 30 seconds, so a card that has waited that long starts again.
   const PATIENCE_MS = 25000;
+  // Whether this browser enforces Connection-Allowlist, which no script can ask it directly.
+  const SEALED = Number(navigator.userAgent.match(/Chrome\/(\d+)/)?.[1]) >= 152;
 
   const part = (name) => document.querySelector(`[data-card="${name}"]`);
   const refusal = (code, error) => ({ success: false, code, error });
@@ -36,6 +38,7 @@
     askedAt = Date.now();
     const subject = call.args?.pattern ?? call.args?.path;
     part("asked").textContent = `${call.tool} ${subject}`.slice(0, 200);
+    part("caution").hidden = SEALED;
     part("question").hidden = false;
   }
 

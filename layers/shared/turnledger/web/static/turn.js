@@ -35,7 +35,7 @@ function reveal(id) {
   step.classList.add("focus");
   step.querySelector("details")?.setAttribute("open", "");
   step.scrollIntoView();
-  step.querySelector("summary, a").focus({ preventScroll: true });
+  (step.querySelector("summary") ?? step.querySelector("a")).focus({ preventScroll: true });
   return true;
 }
 

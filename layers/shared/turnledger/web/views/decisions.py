@@ -1,7 +1,7 @@
 """The queue of decisions, each beside its evidence and what it supersedes."""
 
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from turnledger.api.endpoints import Outgoing
 from turnledger.core.budget import MAX_BYTES
@@ -15,14 +15,13 @@ from turnledger.decisions.operations import (
     UPDATE_DECISION,
 )
 from turnledger.decisions.views import DecisionView
-from turnledger.web.pieces import FOLDED, Passage, Piece, cut
+from turnledger.web.pieces import EXCERPT, Passage, Piece, cut
 from turnledger.web.steps import Shown, show
 from turnledger.web.views.turn import step_at, text_passage
 from turnledger.web.visit import Visit, cursor_of, download, redirect
 
 _DECISIONS_PER_PAGE = 8
 _QUOTE_CHARS = 40
-_EXCERPT = FOLDED._replace(lines=12, markdown_characters=900)
 _LISTS: dict[str | None, Json] = {
     None: {"attention": True},
     "reviewed": {"status": "reviewed"},
@@ -67,7 +66,7 @@ def download_record(visit: Visit) -> Outgoing:
     return download(f"{visit.id}.md", record.text.encode(), "text/markdown; charset=utf-8")
 
 
-def _show(visit: Visit, decisions: list[DecisionView], **values: object) -> Outgoing:
+def _show(visit: Visit, decisions: list[DecisionView], **values: Any) -> Outgoing:
     cases = [_case(visit, decision) for decision in decisions]
     judged = _decision(visit, visit.query.get("judged"))
     may_review = visit.has_role(REVIEWERS)
@@ -82,7 +81,7 @@ def _case(visit: Visit, decision: DecisionView) -> Case:
     try:
         if isinstance(index, str):
             return bare._replace(text=_from_quote(text_passage(visit, turn_id, index), quote))
-        shown = show(*step_at(visit, turn_id, index), _EXCERPT)
+        shown = show(*step_at(visit, turn_id, index), EXCERPT)
     except NotFound:  # A decision may be recorded before its turn arrives.
         return bare
     if shown.is_prose and shown.pieces:
@@ -94,9 +93,7 @@ def _from_quote(passage: Passage, quote: str | None) -> Piece:
     """From the line that the decision quotes, if it quotes one."""
     found = max(passage.text.find((quote or "")[:_QUOTE_CHARS]), 0)
     line = passage.text.rfind("\n", 0, found) + 1
-    return cut(
-        passage, _EXCERPT, line if found - line < _EXCERPT.markdown_characters / 2 else found
-    )
+    return cut(passage, EXCERPT, line if found - line < EXCERPT.markdown_characters / 2 else found)
 
 
 def _decision(visit: Visit, id: str | None) -> DecisionView | None:

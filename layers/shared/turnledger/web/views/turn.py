@@ -9,39 +9,43 @@ from turnledger.api.endpoints import Outgoing
 from turnledger.core.errors import NotFound
 from turnledger.core.jsontext import Json, encode
 from turnledger.records.turns import text_of
-from turnledger.turns.operations import READ_CHANGES, READ_EVENT, SEARCH_TURN
-from turnledger.turns.review import READ_OVERVIEW, READ_STEPS, Step
+from turnledger.turns.operations import GET_TURN, READ_CHANGES, READ_EVENT, SEARCH_TURN
+from turnledger.turns.review import READ_OVERVIEW, READ_STEPS, Step, Steps
 from turnledger.web.images import image_reply
-from turnledger.web.pieces import FOLDED, UNFOLDED, Kind, Passage, Piece, cut
+from turnledger.web.pieces import EXCERPT, FOLDED, UNFOLDED, Kind, Passage, Piece, cut
 from turnledger.web.steps import Shown, diff_passage, passages, show
 from turnledger.web.visit import Visit
 
 _EVENTS_PER_LOAD = 60
-_EVENTS_OF_LEAD_IN = 6
+_EVENTS_OF_LEAD_IN = 4
 _EFFORT_PER_LOAD = 80_000
 _CHANGES_PER_LOAD = 20
+_ENTRIES_PER_LOAD = 200
+_LISTS = ("errors", "commits", "deploys", "filesEdited", "subagents")
 _TEXT_KINDS: dict[str, Kind] = {"prompt": "text", "response": "markdown"}
 
 
 class Stretch(NamedTuple):
-    """Some of a turn's steps, and where those on either side of them start."""
+    """Some of a turn's steps, the event at which they start, and where the next ones do."""
 
     steps: list[Shown]
-    earlier: range
+    start: int
     later: int | None
     focus: int | None
 
 
 def show_turn(visit: Visit) -> Outgoing:
     overview = READ_OVERVIEW.call(visit.context, requestId=visit.id)
-    texts = {
-        part: cut(Passage("text", _TEXT_KINDS[part], text_of(overview.turn, part)), FOLDED)
+    texts: Json = {
+        part: cut(Passage("text", _TEXT_KINDS[part], text_of(overview.turn, part)), EXCERPT)
         for part in ("prompt", "response")
     }
     if visit.given("q", "tool"):
         panel = _matches(visit)
     elif visit.query.get("view") == "changes":
         panel = _changes(visit)
+    elif visit.query.get("view") in _LISTS:
+        panel = _whole_list(visit, visit.query["view"])
     else:
         panel = {"view": "events", "stretch": _stretch(visit)}
     return visit.page("turn.html", **overview._asdict(), **texts, **panel)
@@ -82,25 +86,40 @@ def _event(visit: Visit, turn_id: str, index: int | str) -> Json:
 
 
 def _stretch(visit: Visit) -> Stretch:
-    """From `from` until `until`, or around the event `at`, or else from the start."""
+    """Onward from `from`, back from `until`, around the event `at`, or else from the start."""
     focus, until, start = visit.number("at"), visit.number("until"), visit.number("from") or 0
     if focus is not None:
-        step, _ = step_at(visit, visit.id, focus)
-        start = max(_first_index(step) - _EVENTS_OF_LEAD_IN, 0)
-    limit = _EVENTS_PER_LOAD if until is None else min(until - start, _EVENTS_PER_LOAD)
-    found = READ_STEPS.call(visit.context, requestId=visit.id, offset=start, limit=limit)
-    # A stretch that fills a gap must be whole. Any other may end once it has cost enough.
-    must_reach = until or start + _EVENTS_OF_LEAD_IN
-    steps: list[Shown] = []
-    end, effort = found.end, 0
-    for step in found.steps:
-        if effort > _EFFORT_PER_LOAD and _first_index(step) > must_reach:
-            end = _first_index(step)
-            break
-        steps.append(show(step, found.cwd))
-        effort += sum(piece.effort for piece in steps[-1].pieces)
-    earlier = range(max(start - _EVENTS_PER_LOAD // 2, 0), start)
-    return Stretch(steps, earlier, end if end < found.total_events else None, focus)
+        start = max(_first_index(step_at(visit, visit.id, focus)[0]) - _EVENTS_OF_LEAD_IN, 0)
+    elif until:
+        found = _steps_in(visit, range(max(until - _EVENTS_PER_LOAD, 0), until))
+        steps, unshown = _affordable(found.steps[::-1], found.cwd)
+        start = _first_index(unshown) + 1 if unshown else max(until - _EVENTS_PER_LOAD, 0)
+        return Stretch(steps[::-1], start, found.end if found.has_more else None, None)
+    found = _steps_in(visit, range(start, start + _EVENTS_PER_LOAD))
+    steps, unshown = _affordable(found.steps, found.cwd, focus)
+    later = _first_index(unshown) if unshown else found.end if found.has_more else None
+    return Stretch(steps, start, later, focus)
+
+
+def _steps_in(visit: Visit, events: range) -> Steps:
+    return READ_STEPS.call(
+        visit.context, requestId=visit.id, offset=events.start, limit=len(events)
+    )
+
+
+def _affordable(
+    steps: list[Step], cwd: str | None, focus: int | None = None
+) -> tuple[list[Shown], Step | None]:
+    """As many steps as render quickly, but at least up to the focus; and the first one left."""
+    shown: list[Shown] = []
+    effort, has_focus = 0, focus is None
+    for step in steps:
+        if effort > _EFFORT_PER_LOAD and has_focus:
+            return shown, step
+        shown.append(show(step, cwd))
+        effort += sum(piece.effort for piece in shown[-1].pieces)
+        has_focus = has_focus or shown[-1].holds(focus)
+    return shown, None
 
 
 def _first_index(step: Step) -> int:
@@ -116,6 +135,14 @@ def _changes(visit: Visit) -> Json:
         for change in page.items
     ]
     return {"view": "changes", "changes": changes, "frame": page.frame(len(changes))}
+
+
+def _whole_list(visit: Visit, name: str) -> Json:
+    summary = cast(Json, GET_TURN.call(visit.context, requestId=visit.id, field=""))
+    items, start = summary.get(name, []), visit.number("offset") or 0
+    end = start + _ENTRIES_PER_LOAD
+    frame = {"nextOffset": end if end < len(items) else None}
+    return {"view": name, "items": items[start:end], "frame": frame}
 
 
 def _matches(visit: Visit) -> Json:
