@@ -13,6 +13,11 @@ from turnledger.core.errors import LedgerError
 
 # Each command's place, as module:name under turnledger.cli, in the order that --help lists them.
 COMMANDS = {
+    "import": "importing.command:import_",
+    "turns": "turns:turns",
+    "show": "review:show",
+    "events": "review:events",
+    "diff": "review:diff",
     "flows": "ledger.flows:flows",
     "decisions": "ledger.decisions:decisions",
     "kontasks": "ledger.kontasks:kontasks",
@@ -25,6 +30,10 @@ COMMANDS = {
     "delete": "housekeeping:delete",
     "tidy": "housekeeping:tidy",
     "reindex": "reindex:reindex",
+    "install": "capture.commands:install",
+    "uninstall": "capture.commands:uninstall",
+    "doctor": "capture.doctor:doctor",
+    "hook": "capture.commands:hook",
     "token": "tokens:token",
     "login": "login:login",
     "logout": "login:logout",

@@ -2,14 +2,19 @@
 
 import click
 
-from turnledger.cli.connection import connect
+from turnledger.cli.capture.destination import Destination
 from turnledger.mcp import stdio
 
 
 @click.command()
-def mcp() -> None:
+@click.option("--url", help="Talk to this service.")
+@click.option("--local", is_flag=True, help="Use the local store, even if a service is set.")
+@click.option("--home", "folder", metavar="DIR", help="In place of TURNLEDGER_HOME.")
+def mcp(url: str | None, local: bool, folder: str | None) -> None:
     """Serve the MCP tools on stdin and stdout."""
-    with connect("agent") as client:
+    destination = Destination.chosen(url, local=local, folder=folder)
+    destination.adopt()
+    with destination.connect("agent", retries=3) as client:
 
         def send(body: bytes, headers: dict[str, str]) -> bytes:
             headers = {"content-type": "application/json", **headers}

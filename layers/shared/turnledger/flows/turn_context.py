@@ -9,16 +9,14 @@ from turnledger.contract.requests import Id, Request, parse
 from turnledger.core import times
 from turnledger.core.errors import Conflict
 from turnledger.core.roles import POSTERS
-from turnledger.flows.guidance import GUIDANCE
+from turnledger.flows.guidance import context_text
 from turnledger.flows.news import take_news
 from turnledger.ingest.commit import store_turn
 from turnledger.ingest.sessions import ensure_bound
-from turnledger.ingest.wire import CONTEXT_CLOSE, CONTEXT_OPEN, WireTurn, normalise
+from turnledger.ingest.wire import WireTurn, normalise
 from turnledger.records.flows import Session, ensure_session
 from turnledger.records.turns import Turn
 from turnledger.storage.transactions import Transaction, transact
-
-_NEWS_HEADING = "From reviewers (konui_get_decision has each in full):"
 
 
 class TurnStart(Request):
@@ -43,19 +41,12 @@ def turn_context(context: Context, start: TurnStart) -> TurnContext:
         context.store, partial(_bound, id=session_id, flow_id=start.flow_id, by=context.caller.name)
     )
     news = take_news(context.store, session, turn.key if turn else None)
-    lines = [
-        CONTEXT_OPEN,
-        f"flowId: {session.flow_id}",
-        f"turnId: {turn.request_id}" if turn else f"sessionId: {session.id}",
-        GUIDANCE,
-        *([_NEWS_HEADING, *news] if news else []),
-        CONTEXT_CLOSE,
-    ]
+    turn_id = turn.request_id if turn else None
     return {
         "flowId": session.flow_id,
-        "turnId": turn.request_id if turn else None,
+        "turnId": turn_id,
         "sequence": turn.sequence if turn else None,
-        "context": "\n".join(lines),
+        "context": context_text(session.flow_id, session.id, turn_id, news),
     }
 
 

@@ -10,11 +10,11 @@ from turnledger.contract.requests import Id, Index, Label, Request, Time
 from turnledger.core.budget import keep_reserved
 from turnledger.core.errors import Invalid, TooLarge
 from turnledger.core.jsontext import Json
+from turnledger.core.wrapper import CONTEXT_CLOSE, CONTEXT_OPEN
 from turnledger.records.turns import Outcome
 
 MAX_EVENTS = 100_000
 
-CONTEXT_OPEN, CONTEXT_CLOSE = "<turn-context>", "</turn-context>"
 _SERVER_SAYS = ("postedBy", "postedAt")
 _CALL_NAMES = {"id": "toolUseId"}
 _RESULT_MEMBERS = ("output", "isError", "durationMs")

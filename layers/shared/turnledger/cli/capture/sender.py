@@ -1,0 +1,91 @@
+"""The process behind a hook: it sends what waits, tries again after a fault, and then ends.
+
+The newest sender holds the baton. An older one finishes the round that it is in and leaves, so a
+new hook never waits out a backoff, and its environment and token are the ones in use.
+"""
+
+import fcntl
+import os
+import random
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from turnledger.cli.capture.detach import detach
+from turnledger.cli.capture.outbox import Outbox, load, save
+from turnledger.cli.capture.watching import grown_transcripts
+from turnledger.core.errors import Forbidden, Unauthenticated
+
+RETRY_SECONDS = 600
+WATCH_SECONDS = 6
+"""How long a sender stays for the lines that an agent writes after its last hook."""
+
+_FIRST_PAUSE_SECONDS = 0.1
+_LONGEST_PAUSE_SECONDS = 30
+_TICK_SECONDS = 0.05
+
+
+def send_in_background(outbox: Outbox) -> None:
+    """Send for this destination, and start a sender for any other that has work left."""
+    os.nice(5)
+    for other in Outbox.every(outbox.destination.data_folder):
+        if other.folder != outbox.folder and other.jobs():
+            detach(partial(_keep_sending, other, takes_over=False))
+    _keep_sending(outbox, takes_over=True)
+
+
+def send_now(outbox: Outbox) -> None:
+    """One round, after any that is under way. Raises what kept work from being sent."""
+    with sole_sender(outbox):
+        _send_round(outbox)
+
+
+@contextmanager
+def sole_sender(outbox: Outbox, *, wait: bool = True) -> Iterator[None]:
+    """Raises BlockingIOError if another is sending and `wait` is off."""
+    outbox.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (outbox.folder / "lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+
+
+def _keep_sending(outbox: Outbox, *, takes_over: bool) -> None:
+    # A sender for another destination may lack its token, so it does not displace one that has it.
+    baton = outbox.folder / ("baton" if takes_over else "spare-baton")
+    save(baton, os.getpid())
+    started = due = time.monotonic()
+    pause = _FIRST_PAUSE_SECONDS
+    while load(baton) == os.getpid():
+        if time.monotonic() >= due:
+            with suppress(BlockingIOError), sole_sender(outbox, wait=False):
+                if _attempt(outbox) < time.monotonic() - started:
+                    return
+                due = time.monotonic() + pause * random.uniform(0.8, 1)
+                pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
+        time.sleep(_TICK_SECONDS)
+
+
+def _attempt(outbox: Outbox) -> float:
+    """Send, and return the age up to which the sender should stay."""
+    try:
+        _send_round(outbox)
+    except (Unauthenticated, Forbidden):
+        return 0  # Only another token can help, and that comes with a later hook.
+    except Exception:
+        return RETRY_SECONDS
+    return WATCH_SECONDS
+
+
+def _send_round(outbox: Outbox) -> None:
+    try:
+        jobs, grown = outbox.jobs(), grown_transcripts(outbox)
+        if jobs or grown:
+            from turnledger.cli.capture.delivery import deliver
+
+            deliver(outbox, jobs, grown)
+    except Exception as fault:
+        if outbox.folder.is_dir():
+            save(outbox.fault_path, str(fault) or type(fault).__name__)
+        raise
+    outbox.fault_path.unlink(missing_ok=True)
