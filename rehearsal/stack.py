@@ -34,6 +34,7 @@ class Invocation(NamedTuple):
     event: Json
     reply: Any
     calls: list[Call]
+    cpu_seconds: float
 
 
 class Stack:
@@ -72,9 +73,12 @@ class Stack:
         if name not in self.instances:
             function = self.template.functions[name]
             self.instances[name] = self.start(function, self._code(function))
-        before = len(self.services.calls)
-        reply = self.instances[name].invoke(event)
-        self.invocations.append(Invocation(name, event, reply, self.services.calls[before:]))
+        instance, seen = self.instances[name], len(self.services.calls)
+        spent = instance.usage().cpu_seconds
+        reply = instance.invoke(event)
+        cpu_seconds = instance.usage().cpu_seconds - spent
+        calls = self.services.calls[seen:]
+        self.invocations.append(Invocation(name, event, reply, calls, cpu_seconds))
         return self.invocations[-1]
 
     def start(self, function: Function, code: Code) -> Instance:

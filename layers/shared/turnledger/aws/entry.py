@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 
 Handler = Callable[[dict[str, Any], Any], Any]
 
+# Far above the default, because a first request imports more and makes few cycles.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
 
 @contextmanager
 def _starting() -> Iterator[None]:
@@ -21,6 +24,7 @@ def _starting() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         gc.enable()
 
 
