@@ -15,7 +15,7 @@ from turnledger.core.jsontext import Json
 LIMIT_MS = 30
 SHORT, LONG = 200, 20_000
 # Both turns start with the same events, but the long one's timeline and lists are fuller.
-SLOWDOWN_ALLOWED = 1.5
+SLOWDOWN_ALLOWED = 1.25
 _TEXT_CHARS = 1_500
 
 

@@ -124,6 +124,19 @@ def test_flow_pages_through_its_turns_and_decisions_in_order(api):
     assert seen == [f"item-{number}{kind}" for number in range(40) for kind in "ab"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "|a" * 200 + "\n" + "|-" * 200 + "\n" + "b\n" * 300,
+        f"[a]: https://other.test/{'x' * 1_000}\n\n" + "[a] " * 400,
+    ],
+    ids=["padded table", "repeated reference"],
+)
+def test_short_markdown_cannot_ask_for_a_vast_page(api, text):
+    api.post_turn(turn_with(say(text)))
+    assert len(visit(api, "/turns/t1/events/0").source) < 20_000
+
+
 @pytest.mark.parametrize("unit", ['"', "\n", "[a](b)\n", "|a", "\x01"])
 def test_replies_stay_far_below_lambdas_limit(api, unit):
     text = unit * (50_000 // len(unit))

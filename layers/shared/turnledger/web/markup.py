@@ -19,13 +19,17 @@ _LEXERS = {
     **dict.fromkeys(("json", "jsonc"), "json"),
     **{name: name for name in ("css", "diff", "go", "rust", "sql", "toml", "yaml")},
 }
+_FEW_CELLS = 100
 _LINK_SCHEMES = ("https://", "http://", "mailto:")
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,\d{1,9})? \+(\d{1,9})")
 
 
 def markdown(text: str) -> Markup:
     """HTML in the text stays text, an image becomes a link, and only web links are live."""
-    return Markup(_parser().render(text))
+    # Short rows are padded to the widest, so a little text could ask for a vast table.
+    lines = text.splitlines() or [""]
+    cells = len(lines) * max(line.count("|") for line in lines)
+    return Markup(_parser(tables=cells <= len(text) // 2 + _FEW_CELLS).render(text))
 
 
 def diff(text: str) -> Markup:
@@ -120,7 +124,9 @@ def _colouring(name: str) -> tuple[Any, Any]:
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser(*, tables: bool) -> MarkdownIt:
     options = {"html": False, "breaks": True, "highlight": _colour}
     parser = MarkdownIt("commonmark", options, renderer_cls=_Renderer)
-    return parser.enable(["table", "strikethrough"])
+    # A reference repeats its address at every use, which also makes much out of little.
+    parser.disable("reference").enable("strikethrough")
+    return parser.enable("table") if tables else parser

@@ -9,6 +9,8 @@
   const MOST_HEIGHT = 6000;
   // The SDK gives a call up after 30 seconds, so a card that has waited that long starts again.
   const PATIENCE_MS = 25000;
+  // The card chooses when the question appears, and could time it to catch a click meant for itself.
+  const ARMING_MS = 700;
   // Whether this browser enforces Connection-Allowlist, which no script can ask it directly.
   const SEALED = Number(navigator.userAgent.match(/Chrome\/(\d+)/)?.[1]) >= 152;
 
@@ -40,6 +42,7 @@
     part("asked").textContent = `${call.tool} ${subject}`.slice(0, 200);
     part("caution").hidden = SEALED;
     part("question").hidden = false;
+    setTimeout(() => (part("allow").disabled = false), ARMING_MS);
   }
 
   async function serve(call) {
