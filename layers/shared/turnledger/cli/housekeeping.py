@@ -10,6 +10,7 @@ from turnledger.cli import home, options, output
 from turnledger.cli.connection import connect
 from turnledger.client import Client
 from turnledger.client.base import LARGEST_PAGE, route
+from turnledger.core import figures
 from turnledger.core.errors import Invalid, NotFound
 from turnledger.core.jsontext import Json, encode
 from turnledger.core.settings import Settings
@@ -69,14 +70,14 @@ def finish_locally(client: Client) -> None:
 
 def _say_what_goes(preview: Json) -> None:
     nouns = ("turn", "subagent", "decision", "kontask")
-    going = [output.count(preview[f"{noun}s"], noun) for noun in nouns if preview[f"{noun}s"]]
+    going = [figures.counted(preview[f"{noun}s"], noun) for noun in nouns if preview[f"{noun}s"]]
     kept = preview["decisionsKept"]
     output.fields(
         [
             (preview["kind"].title(), (preview["id"], "id")),
             ("About", " ".join((preview["title"] or "").split())[:200]),
             ("Will go", ", ".join(going) or "nothing else"),
-            ("Will stay", output.count(kept, "recorded decision") if kept else None),
+            ("Will stay", figures.counted(kept, "recorded decision") if kept else None),
         ]
     )
 

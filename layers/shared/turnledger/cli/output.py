@@ -84,7 +84,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Part]]) -> None:
 
 
 def fields(rows: Iterable[tuple[str, Part | Sequence[Part] | None]]) -> None:
-    """Labels and their wrapped values. A list has a line for each entry; empty ones are left out."""
+    """Labels and wrapped values. A list has a line for each entry; empty values are left out."""
     shown = [
         (label, value if isinstance(value, list) else [value]) for label, value in rows if value
     ]
@@ -99,17 +99,6 @@ def fields(rows: Iterable[tuple[str, Part | Sequence[Part] | None]]) -> None:
 def when(time: str | None) -> str:
     """A stored time, to the minute and in this machine's zone."""
     return f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M}" if time else ""
-
-
-def duration(milliseconds: float) -> str:
-    minutes, seconds = divmod(round(milliseconds / 1000), 60)
-    if minutes >= 60:
-        return f"{minutes // 60}h {minutes % 60}m"
-    return f"{minutes}m {seconds}s" if minutes else f"{milliseconds / 1000:.1f}s"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('ch') else 's'}"
 
 
 def _styled(part: Part) -> tuple[str, str]:

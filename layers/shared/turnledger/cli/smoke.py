@@ -12,6 +12,7 @@ from turnledger.cli import home, output
 from turnledger.cli.connection import over_store
 from turnledger.client import Client
 from turnledger.client.retries import check
+from turnledger.core import figures
 from turnledger.core.errors import Invalid, LedgerError, NotFound
 from turnledger.core.jsontext import Json, encode
 
@@ -119,7 +120,7 @@ def smoke(url: str | None, stack: str | None) -> None:
         trial = _Trial(client, address)
         failures = [name for name, step in _STEPS.items() if not _passes(name, step, trial)]
     if failures:
-        raise LedgerError(f"{address} failed {output.count(len(failures), 'step')}.")
+        raise LedgerError(f"{address} failed {figures.counted(len(failures), 'step')}.")
     output.line(f"{address} works.")
 
 

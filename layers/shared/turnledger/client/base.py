@@ -11,9 +11,9 @@ import msgspec
 
 from turnledger.client.retries import check, with_retries
 from turnledger.client.transport import Request, Response, Transport
-from turnledger.core.bodies import MAX_BODY_BYTES
+from turnledger.core.bodies import check_size
 from turnledger.core.budget import MAX_BYTES
-from turnledger.core.errors import Invalid, LedgerError, TooLarge
+from turnledger.core.errors import Invalid, LedgerError
 from turnledger.core.ids import ID_PATTERN
 from turnledger.core.jsontext import encode
 
@@ -124,8 +124,7 @@ class BaseClient:
         return "".join(parts)
 
     def _pack(self, data: bytes) -> tuple[bytes, dict[str, str]]:
-        if len(data) > MAX_BODY_BYTES:
-            raise TooLarge(f"The body is {len(data) / 2**20:.0f} MB, over the limit of 64 MB.")
+        check_size(len(data))
         if self.transport.is_remote and len(data) >= _GZIP_FROM_BYTES:
             return gzip.compress(data, compresslevel=3), {"content-type": "application/gzip"}
         return data, {"content-type": "application/json"}

@@ -46,8 +46,9 @@ class HttpTransport:
         except httpx.InvalidURL as error:
             raise Invalid(f"The request cannot be sent: {error}.") from None
         except httpx.RequestError as error:
+            cause = str(error) or type(error).__name__
             raise Unavailable(
-                f"No reply from {httpx.URL(url).netloc.decode()} ({error or type(error).__name__}). "
+                f"No reply from {httpx.URL(url).netloc.decode()} ({cause}). "
                 "Check the address, and that the service is running."
             ) from None
         return Response(reply.status_code, reply.content, reply.headers.get("retry-after"))

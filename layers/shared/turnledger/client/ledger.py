@@ -9,7 +9,12 @@ from turnledger.client.base import BaseClient, route, wire_names
 from turnledger.core.jsontext import Json
 
 if TYPE_CHECKING:  # These modules import pydantic, which a client has no use for.
+    from turnledger.decisions.views import DecisionView
+    from turnledger.flows.turn_context import TurnContext
+    from turnledger.flows.views import FlowView
     from turnledger.ingest.operations import PostReply
+    from turnledger.kontasks.views import KontaskLine, KontaskView
+    from turnledger.search.operations import TurnMatch
     from turnledger.turns.lists import TurnLine
     from turnledger.turns.matches import Match
     from turnledger.turns.pages import Change, Event, ToolCall
@@ -29,10 +34,10 @@ class Client(BaseClient):
         """Record a turn of either shape and any size up to 64 MB. It is safe to repeat."""
         return cast("PostReply", self.post_large(TURNS, {"turn": turn}, replace=replace or None))
 
-    def open_turn(self, session_id: str, **members: object) -> Json:
+    def open_turn(self, session_id: str, **members: object) -> TurnContext:
         """Open a turn as running, and get the text to put before the agent's prompt."""
         body = wire_names({"session_id": session_id, **members})
-        return cast(Json, self.request("POST", "/api/gv/turn-context", body))
+        return cast("TurnContext", self.request("POST", "/api/gv/turn-context", body))
 
     def turns(self, **filters: object) -> Iterator[TurnLine]:
         """Newest first."""
@@ -64,46 +69,50 @@ class Client(BaseClient):
     ) -> Iterator[Match]:
         return self.items(route(f"{TURN}/search", id), "matches", pattern=pattern, **filters)
 
-    def search(self, q: str, **filters: object) -> Iterator[Json]:
+    def search(self, q: str, **filters: object) -> Iterator[TurnMatch]:
         """Words and quoted phrases, across all turns."""
         return self.items("/api/gv/search", "matches", q=q, **filters)
 
     def delete_turn(self, id: str) -> None:
         self.request("DELETE", route(TURN, id))
 
-    def create_flow(self, flow: Mapping[str, Any]) -> Json:
-        return cast(Json, self.request("POST", "/api/gv/flows", flow))
+    def create_flow(self, flow: Mapping[str, Any]) -> FlowView:
+        return cast("FlowView", self.request("POST", "/api/gv/flows", flow))
 
-    def flows(self, **filters: object) -> Iterator[Json]:
+    def flows(self, **filters: object) -> Iterator[FlowView]:
         return self.items("/api/gv/flows", "flows", **filters)
 
-    def flow(self, id: str) -> Json:
-        return cast(Json, self.whole(route("/api/gv/flows/{}", id)))
+    def flow(self, id: str) -> FlowView:
+        return cast("FlowView", self.whole(route("/api/gv/flows/{}", id)))
 
-    def update_flow(self, id: str, **changes: object) -> Json:
-        return cast(Json, self.request("PATCH", route("/api/gv/flows/{}", id), wire_names(changes)))
+    def update_flow(self, id: str, **changes: object) -> FlowView:
+        return cast(
+            "FlowView", self.request("PATCH", route("/api/gv/flows/{}", id), wire_names(changes))
+        )
 
-    def create_decision(self, decision: Mapping[str, Any]) -> Json:
-        return cast(Json, self.request("POST", "/api/gv/decisions", decision))
+    def create_decision(self, decision: Mapping[str, Any]) -> DecisionView:
+        return cast("DecisionView", self.request("POST", "/api/gv/decisions", decision))
 
-    def decisions(self, **filters: object) -> Iterator[Json]:
+    def decisions(self, **filters: object) -> Iterator[DecisionView]:
         return self.items("/api/gv/decisions", "decisions", **filters)
 
-    def decision(self, id: str) -> Json:
-        return cast(Json, self.whole(route("/api/gv/decisions/{}", id)))
+    def decision(self, id: str) -> DecisionView:
+        return cast("DecisionView", self.whole(route("/api/gv/decisions/{}", id)))
 
-    def update_decision(self, id: str, status: str, *, note: str | None = None) -> Json:
+    def update_decision(self, id: str, status: str, *, note: str | None = None) -> DecisionView:
         body = wire_names({"status": status, "note": note})
-        return cast(Json, self.request("PATCH", route("/api/gv/decisions/{}", id), body))
+        return cast("DecisionView", self.request("PATCH", route("/api/gv/decisions/{}", id), body))
 
-    def create_kontask(self, kontask: Mapping[str, Any]) -> Json:
-        return cast(Json, self.request("POST", "/api/kontasks", kontask))
+    def create_kontask(self, kontask: Mapping[str, Any]) -> KontaskView:
+        return cast("KontaskView", self.request("POST", "/api/kontasks", kontask))
 
-    def kontasks(self, **filters: object) -> Iterator[Json]:
+    def kontasks(self, **filters: object) -> Iterator[KontaskLine]:
         return self.items("/api/kontasks", "kontasks", **filters)
 
-    def kontask(self, id: str) -> Json:
-        return cast(Json, self.whole(route("/api/kontasks/{}", id)))
+    def kontask(self, id: str) -> KontaskView:
+        return cast("KontaskView", self.whole(route("/api/kontasks/{}", id)))
 
-    def answer_kontask(self, id: str, choice: str) -> Json:
-        return cast(Json, self.request("PATCH", route("/api/kontasks/{}", id), {"choice": choice}))
+    def answer_kontask(self, id: str, choice: str) -> KontaskView:
+        return cast(
+            "KontaskView", self.request("PATCH", route("/api/kontasks/{}", id), {"choice": choice})
+        )

@@ -31,3 +31,9 @@ def json_object(data: bytes) -> Json:
     if not isinstance(value, dict):
         raise Invalid("The body must be a JSON object.")
     return value
+
+
+def check_size(size: int) -> None:
+    """For a body that has not been sent yet."""
+    if size > MAX_BODY_BYTES:
+        raise TooLarge(f"The body is {size / 2**20:.1f} MB, over the limit of 64 MB.")

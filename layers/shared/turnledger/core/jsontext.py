@@ -41,7 +41,7 @@ def decode(data: bytes) -> Any:
         raise Invalid(_TOO_DEEP) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise Invalid(f"This is not valid JSON in UTF-8: {error}.") from None
-    _check_depth(value)
+    check_depth(value)
     return value
 
 
@@ -57,7 +57,7 @@ def _check_count(data: bytes) -> None:
             raise TooLarge(f"The JSON holds more than {MAX_VALUES:,} values; send less at once.")
 
 
-def _check_depth(value: Any) -> None:
+def check_depth(value: Any) -> None:
     level: list[Any] = [[value]]
     for _ in range(MAX_DEPTH + 1):
         level = [

@@ -33,6 +33,10 @@ class ClaudeAgentReader(Reader[Record]):
     def recognises(record: Json) -> bool:
         return record.get("isSidechain") is True and "agentId" in record and "type" in record
 
+    @staticmethod
+    def lineage_of(record: Json) -> list[object]:
+        return [record.get("sessionId")]
+
     def take(self, record: Record) -> None:
         if record.type not in KNOWN_TYPES:
             self.skip_unknown(record.type)

@@ -61,6 +61,11 @@ class ClaudeCodeReader(Reader[Record]):
         return "sessionId" in record and kind in KNOWN_TYPES
 
     @staticmethod
+    def lineage_of(record: Json) -> list[object]:
+        # A fork has a session of its own, but starts with the same record.
+        return [record.get("sessionId"), record["uuid"]] if "uuid" in record else []
+
+    @staticmethod
     def default_folders() -> list[Path]:
         home = os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"
         return [Path(home).expanduser() / "projects"]

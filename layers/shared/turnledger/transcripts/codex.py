@@ -55,6 +55,12 @@ class CodexReader(Reader[Record]):
         return payload.get("cwd") if isinstance(payload, dict) else None
 
     @staticmethod
+    def lineage_of(record: Json) -> list[object]:
+        payload = record.get("payload")
+        is_meta = record.get("type") == "session_meta" and isinstance(payload, dict)
+        return [record["payload"].get(name) for name in ("id", "forked_from_id")] if is_meta else []
+
+    @staticmethod
     def default_folders() -> list[Path]:
         home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
         return [home / "sessions", home / "archived_sessions"]

@@ -78,6 +78,11 @@ class Reader(ABC, Generic[R]):
         return record.get("cwd")
 
     @staticmethod
+    def lineage_of(record: Json) -> list[object]:
+        """What a file's first such record shares with other files that may hold the same turns."""
+        return []
+
+    @staticmethod
     def default_folders() -> list[Path]:
         """Where the agent keeps its transcripts."""
         return []

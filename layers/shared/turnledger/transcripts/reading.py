@@ -1,7 +1,7 @@
 """Find transcripts and read them as turns: whole, or only the part that is new."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -28,6 +28,7 @@ __all__ = [
     "read_stream",
     "subagent_files",
     "transcript_cwd",
+    "transcript_lineage",
 ]
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -49,11 +50,16 @@ def read_stream(
     return _without_lines(locate_in_stream(stream, name=name, prompt=prompt))
 
 
-def locate_in_file(path: Path, *, prompt: str | None = None) -> Iterator[Located | Skipped]:
-    """As `read_file`, with the line at which each turn starts."""
+def locate_in_file(
+    path: Path, *, prompt: str | None = None, reached: Callable[[int], None] | None = None
+) -> Iterator[Located | Skipped]:
+    """As `read_file`, with the line at which each turn starts. `reached` is told of bytes read."""
     try:
         with path.open("rb", _BUFFER_BYTES) as stream:
-            yield from _locate(stream, Source(str(path), path, prompt))
+            for item in _locate(stream, Source(str(path), path, prompt)):
+                yield item
+                if reached and stream.seekable():
+                    reached(stream.tell())
     except OSError as error:
         yield _unreadable(path, error)
 
@@ -88,6 +94,17 @@ def transcript_cwd(path: Path) -> str | None:
             if cwd and isinstance(cwd, str):
                 return cwd
     return None
+
+
+def transcript_lineage(path: Path) -> list[str]:
+    """Names that a file shares with the others of its session and its forks; none if unknown."""
+    with suppress(OSError, Invalid), path.open("rb") as stream:
+        name, lines, _ = recognise(split_lines(stream))
+        for line in islice(lines, HEAD_LINES):
+            found = FORMATS[name].lineage_of(as_object(line))
+            if names := [each for each in found if each and isinstance(each, str)]:
+                return names
+    return []
 
 
 def subagent_files(session: Path) -> list[Path]:

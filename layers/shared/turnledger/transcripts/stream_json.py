@@ -70,6 +70,10 @@ class StreamJsonReader(Reader[Record]):
         snake_case = "session_id" in record and "sessionId" not in record
         return snake_case and str(record.get("type")) in _KNOWN_TYPES
 
+    @staticmethod
+    def lineage_of(record: Json) -> list[object]:
+        return [record.get("session_id")]
+
     def take(self, record: Record) -> None:
         if record.type not in _KNOWN_TYPES:
             self.skip_unknown(record.type)

@@ -9,6 +9,7 @@ from turnledger.cli import options, output
 from turnledger.cli.connection import connect
 from turnledger.cli.ledger import listing
 from turnledger.client.base import LARGEST_PAGE, route, wire_names
+from turnledger.core import figures
 from turnledger.core.jsontext import Json
 from turnledger.flows.guidance import SNIPPET
 
@@ -106,7 +107,7 @@ def export(folder: Path, overwrite: bool, **query: object) -> None:
                 exported += 1
             else:
                 output.note(f"Kept {path}, which differs from the ledger; --overwrite replaces it.")
-    output.line(f"Exported {output.count(exported, 'decision')} to {folder}.")
+    output.line(f"Exported {figures.counted(exported, 'decision')} to {folder}.")
 
 
 @decisions.command()

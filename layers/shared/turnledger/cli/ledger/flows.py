@@ -6,6 +6,7 @@ from turnledger.cli import options, output
 from turnledger.cli.connection import connect
 from turnledger.cli.ledger.listing import Columns, Listing, print_list
 from turnledger.client.base import route, wire_names
+from turnledger.core import figures
 from turnledger.core.jsontext import Json
 
 _FLOWS = "/api/gv/flows"
@@ -93,7 +94,7 @@ def _facts(flow: Json) -> dict[str, str | None]:
         "scope": flow["scope"],
         "tags": flow["tags"] if isinstance(flow["tags"], str) else ", ".join(flow["tags"]),
         "turns": f"{flow['turnCount']:,}",
-        "time": flow["totalDurationMs"] and output.duration(flow["totalDurationMs"]),
+        "time": flow["totalDurationMs"] and figures.duration(flow["totalDurationMs"]),
         "tokens": ", ".join(f"{n:,} {kind}" for kind, n in flow["tokens"].items() if n),
         "cost": None if cost is None else f"${cost:,.2f}",
         "decisions": f"{counts['total']:,}, with {counts['needsAttention']:,} to review",

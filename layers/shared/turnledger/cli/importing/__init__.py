@@ -1,0 +1,1 @@
+"""`turnledger import`: transcripts in, through a few worker processes."""

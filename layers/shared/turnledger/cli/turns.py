@@ -1,0 +1,70 @@
+"""`turnledger turns`: the list of turns."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, get_args
+
+import click
+
+from turnledger.cli import options, output
+from turnledger.cli.connection import connect
+from turnledger.cli.output import Part
+from turnledger.client.ledger import TURNS
+from turnledger.evidence.model import SignalKind
+
+if TYPE_CHECKING:
+    from turnledger.turns.lists import TurnLine
+
+OUTCOME_STYLES = {"completed": "good", "error": "bad", "interrupted": "warn", "running": "warn"}
+
+
+@click.command()
+@options.session
+@options.flow
+@options.scope
+@click.option("--parent", "parent_turn_id", metavar="ID", help="The subagents of this turn.")
+@click.option("--posted-by", metavar="NAME", help="Only those that this token posted.")
+@click.option("--file", metavar="PATH", help="Only those that edited it, as `show` names it.")
+@click.option("--commit", metavar="SHA", help="Only the turn that made this commit.")
+@click.option("--signal", type=click.Choice(get_args(SignalKind)), help="Only with this signal.")
+@click.option("--attention", is_flag=True, default=None, help="Only with a signal or a bad end.")
+@options.since
+@options.until
+@options.limit
+@options.cursor
+@options.max_bytes
+@options.as_json
+def turns(as_json: bool, **query: object) -> None:
+    """List turns, newest first."""
+    with connect() as client:
+        page = client.get(TURNS, **query)
+    if as_json:
+        output.print_json(page)
+        return
+    for turn in page["turns"]:
+        _print_turn(turn)
+    if page["turns"] or page["nextCursor"]:
+        options.note_more(page)
+    elif any(query.values()):
+        output.note("No turns match.")
+    else:
+        output.note("There are no turns yet. `turnledger import` reads your agents' transcripts.")
+
+
+def _print_turn(turn: TurnLine) -> None:
+    """Three lines at most, since an id alone takes half of a narrow terminal."""
+    output.line(
+        (turn["requestId"], "id"),
+        (f"  {output.when(turn['createdAt'])}  ", "dim"),
+        (turn["scope"] or "", "dim"),
+    )
+    cut = "…" if "/prompt" in turn.get("clipped", {}) else ""
+    output.line("  ", " ".join(turn["prompt"].split()) + cut or ("(no prompt)", "dim"), cut=True)
+    marks: list[Part] = []
+    if turn["outcome"] != "completed":
+        marks.append((f"  {turn['outcome']}", OUTCOME_STYLES[turn["outcome"]]))
+    if turn["commitSha"]:
+        marks.append((f"  commit {turn['commitSha']}", "good"))
+    marks += [(f"  {signal['kind']}", "warn") for signal in turn["signals"]]
+    if marks:
+        output.line(*marks)
