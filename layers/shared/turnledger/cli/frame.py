@@ -22,6 +22,7 @@ COMMANDS = {
     "decisions": "ledger.decisions:decisions",
     "kontasks": "ledger.kontasks:kontasks",
     "serve": "serve:serve",
+    "demo": "demo.command:demo",
     "files": "files:files",
     "audit": "files:audit",
     "search": "search:search",

@@ -1,0 +1,1 @@
+"""`turnledger demo`: a made-up week in two projects, to try the ledger on."""

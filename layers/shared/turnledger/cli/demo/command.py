@@ -1,0 +1,82 @@
+"""`turnledger demo`."""
+
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from turnledger.cli import home, output
+from turnledger.cli.connection import over_store
+from turnledger.cli.demo import steps, story
+from turnledger.cli.serve import DEFAULT_WORKERS, host_option, port_option
+from turnledger.cli.summary import print_summary
+from turnledger.client import Client
+from turnledger.core.errors import Conflict, Invalid
+from turnledger.core.jsontext import encode
+from turnledger.core.settings import Settings
+
+
+@click.command()
+@click.option(
+    "--home",
+    "folder",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    help="Keep the demo store in this folder. By default it is temporary.",
+)
+@host_option
+@port_option
+@click.option("--serve/--no-serve", default=True, help="Whether to serve the store afterwards.")
+def demo(folder: Path | None, host: str, port: int, serve: bool) -> None:
+    """Try Turnledger on sample turns, apart from your own store."""
+    from turnledger.cli.server.supervisor import Site, run
+
+    with ExitStack() as stack:
+        folder = folder or Path(stack.enter_context(TemporaryDirectory(prefix="turnledger-")))
+        began = _claim(folder)
+        workspace = _write_workspace(folder / "workspace")
+        with over_store(home.open_store(folder)) as client:
+            _load(client, began)
+            _compare_sizes(client)
+        if serve:
+            site = Site(folder, Settings(workspace=workspace), host, logs_requests=False)
+            run(site, port, DEFAULT_WORKERS)
+
+
+def _claim(folder: Path) -> int:
+    """Mark a folder as a demo's. Returns when that was first done, so that a repeat adds nothing."""
+    mark = folder / "demo-began"
+    if not mark.exists():
+        if home.store_path(folder).exists() or folder == home.folder().resolve():
+            raise Invalid(f"{folder} is for a real store; give the demo a folder of its own.")
+        home.write_private(mark, b"%d" % (time.time() * 1000))
+    return int(mark.read_bytes())
+
+
+def _write_workspace(workspace: Path) -> Path:
+    for noun, module in zip(story.NOUNS, story.MODULES, strict=True):
+        file = workspace / "shop" / module
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(steps.source(noun))
+    return workspace
+
+
+def _load(client: Client, began: int) -> None:
+    for turn in story.turns(began):
+        client.post_turn(turn)
+    with suppress(Conflict):  # An earlier run made them, and they have been answered since.
+        client.create_decision(story.DECISION)
+        client.create_kontask(story.KONTASK)
+
+
+def _compare_sizes(client: Client) -> None:
+    summary = client.summary(story.LONG_TURN)
+    brief, full = len(encode(summary)), len(encode(list(client.events(story.LONG_TURN))))
+    print_summary(summary)
+    output.line()
+    output.line(
+        f"In full this turn is {full:,} bytes. ",
+        (f"Its summary is {brief:,}, or 1/{full // brief} of that.", "bold"),
+    )
+    output.line()
