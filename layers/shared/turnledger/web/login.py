@@ -53,7 +53,7 @@ def redeem(incoming: Incoming, code: str) -> str:
             "new one, or paste a token."
         )
     owner = Context(incoming.store, Caller("owner"), incoming.settings)
-    issued = CREATE_TOKEN.call(owner, role="owner", name="browser", ttlSeconds=LOGIN_SECONDS)
+    issued = CREATE_TOKEN.call(owner, role="owner", name="local owner", ttlSeconds=LOGIN_SECONDS)
     return _set_cookie(incoming, _FROM_LINK + issued["token"], LOGIN_SECONDS)
 
 

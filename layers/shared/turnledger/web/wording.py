@@ -1,4 +1,4 @@
-"""Figures, times and codes as a person would say them. An unknown figure is a dash."""
+"""Times, codes and names as a page says them."""
 
 import time
 from collections.abc import Callable
