@@ -1,5 +1,7 @@
 """A deployed stack's own table and bucket, reached with the operator's AWS credentials."""
 
+from typing import Any
+
 from botocore.exceptions import BotoCoreError, ClientError
 from botocore.session import Session
 
@@ -12,7 +14,8 @@ _OUTPUTS = ("TableName", "BucketName", "ApiUrl")
 def open_stack(name: str) -> tuple[AwsStore, str]:
     """The stack's store, and the address of its API."""
     try:
-        found = Session().create_client("cloudformation").describe_stacks(StackName=name)
+        cloudformation: Any = Session().create_client("cloudformation")
+        found = cloudformation.describe_stacks(StackName=name)
     except (BotoCoreError, ClientError) as error:
         raise Invalid(
             f"Cannot read the stack {name}: {str(error).rstrip('.')}. "

@@ -45,7 +45,7 @@ def demo(folder: Path | None, host: str, port: int, serve: bool) -> None:
 
 
 def _claim(folder: Path) -> int:
-    """Mark a folder as a demo's. Returns when that was first done, so that a repeat adds nothing."""
+    """Mark a folder as a demo's. Returns when it was first marked, so a repeat adds nothing."""
     mark = folder / "demo-began"
     if not mark.exists():
         if home.store_path(folder).exists() or folder == home.folder().resolve():

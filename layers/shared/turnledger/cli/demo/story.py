@@ -55,7 +55,7 @@ KONTASK: Json = {
     "title": "Refund the 37 duplicate charges?",
     "status": "pending",
     "context": {
-        "output": """<p>37 orders were charged twice, for 1,912.40 in all. This would refund them:</p>
+        "output": """<p>37 orders were charged twice. This code would refund them:</p>
 <pre id="code">Loading…</pre>
 <script>
   kontask.tools.read("shop/src/shop/refund.py", {limit: 8}).then(
@@ -103,19 +103,19 @@ _TURNS: list[tuple[float, str, str, str, list[Step], str]] = [
       pytest(62), commit("b93d02f", "Round tax once for each invoice")],
      "Tax is now rounded once, half up. All 62 tests pass."),
     (98, "units", "tides-feet", "Let the forecast show heights in feet",
-     [read("tides/forecast.py"), edit("tides/forecast.py", "{metres:.2f} m", "{units.show(metres)}"),
+     [read("tides/forecast.py"), edit("tides/forecast.py", "{metres:.2f} m", "{show(metres)}"),
       pytest(28), commit("51aa7d3", "Show heights in the reader's units")],
      "Heights now follow the `units` setting."),
     (97, "units", "tides-docs", "Mention the setting in the README",
      [edit("README.md", "## Settings", "## Settings\n\n`units` is `metres` or `feet`."),
       commit("e0c6b18", "Document the units setting")], "The README describes `units`."),
     (73, "datum", "tides-migration", "Store each station's datum, and migrate the old rows",
-     [read("tides/station.py"), edit("tides/station.py", "name: str", "name: str\n    datum: float"),
+     [read("tides/station.py"), edit("tides/station.py", "name: str", "name: str\n    datum: int"),
       *[pytest(27, _SCHEMA)] * 3, bash("git reset --hard", "HEAD is now at e0c6b18"),
       [{"type": "error", "text": "The run reached its time limit."}]], ""),
     (50, "datum", "tides-migration-again", "Try again, and add the column before you read it",
      [edit("tides/migrate.py", "STEPS = [", "STEPS = [\n    add_column('station', 'datum'),"),
-      edit("tides/station.py", "name: str", "name: str\n    datum: float"), pytest(29),
+      edit("tides/station.py", "name: str", "name: str\n    datum: int"), pytest(29),
       commit("9f27c55", "Store each station's datum")], "The migration runs, and the tests pass."),
     (27, "cache", "tides-cache", "Cache forecasts for ten minutes",
      [edit("tides/forecast.py", "def forecast(", "@cached(minutes=10)\ndef forecast("), pytest(29),
