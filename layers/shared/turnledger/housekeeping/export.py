@@ -29,7 +29,7 @@ class _Cursor(NamedTuple):
     version: str = ""
     piece: _Count = 0
     offset: _Count = 0
-    """In characters."""
+    """In bytes."""
 
     @property
     def line(self) -> "_Cursor":
@@ -60,20 +60,26 @@ def read_export(context: Context, query: ExportQuery) -> ExportPage:
         start = _Cursor(entry.position, entry.version[:_VERSION_CHARS])
         if start == cursor.line:
             start, restart = cursor, False
-        for at, text in _rest(entry, start):
+        for at, data in _rest(entry, start):
             is_late = texts and time.monotonic() > deadline
-            texts.append("" if is_late else budget.shorten(text, room))
-            if len(texts[-1]) < len(text):
-                onward = _spell(at._replace(offset=at.offset + len(texts[-1])))
+            text = "" if is_late else _start_of(data, room)
+            texts.append(text)
+            if (taken := len(text.encode())) < len(data):
+                onward = _spell(at._replace(offset=at.offset + taken))
                 return {"text": "".join(texts), "restart": restart, "nextCursor": onward}
             room -= budget.size(text)
     return {"text": "".join(texts), "restart": restart, "nextCursor": None}
 
 
-def _rest(entry: Entry, start: _Cursor) -> Iterator[tuple[_Cursor, str]]:
+def _rest(entry: Entry, start: _Cursor) -> Iterator[tuple[_Cursor, memoryview]]:
     for number in range(start.piece, len(entry.pieces)):
         at = start if number == start.piece else start._replace(piece=number, offset=0)
-        yield at, entry.pieces[number]().decode()[at.offset :]
+        yield at, memoryview(entry.pieces[number]())[at.offset :]
+
+
+def _start_of(data: memoryview, room: int) -> str:
+    """Whole characters, which take at most `room` bytes as a JSON string."""
+    return budget.shorten(str(data[: max(room, 0)], "utf-8", "ignore"), room)
 
 
 def _spell(cursor: _Cursor) -> str:

@@ -225,7 +225,7 @@ def _refuse(store: Store, line: lines.TurnLine, posted: Posted) -> None:
     """Its session or parent is deleted here. A tombstone keeps out what quotes it, too."""
     at = line.posted_at
     turn = Identity(
-        line.first_name, posted.id, posted.request_id, posted.session_id, posted.parent, at
+        posted.request_id, posted.id, posted.request_id, posted.session_id, posted.parent, at
     )
     work_through(delete_turn(store, turn, Stamp(at, "restore")), None)
 

@@ -75,9 +75,8 @@ class _Steps:
         elif call and call.event in self._callers:
             step = self._result(event, call)
         elif member := _AGENT_TEXT.get(kind):
-            is_free = self._open is not None and "tool_calls" not in self._open
-            step = self.steps[-1] if is_free else self.add("agent", event.get("at"))
-            step[member] = "\n\n".join(filter(None, (step.get(member), event_text(event))))
+            step = self._step_lacking(member, event)
+            step[member] = event_text(event)
         else:
             step = self.add("user" if kind == "user" else "system", event.get("at"))
             step["message"], step["extra"]["eventType"] = event_text(event), kind
@@ -94,6 +93,11 @@ class _Steps:
             (last or self.add("agent", at))["metrics"] = metrics
         for child in self._unplaced.values():
             _observe(last or self.steps[-1], _reference(child))
+
+    def _step_lacking(self, member: str, event: Json) -> Json:
+        if self._open and not self._open.get(member) and "tool_calls" not in self._open:
+            return self._open
+        return self.add("agent", event.get("at"))
 
     def _call(self, event: Json, call: Call) -> Json:
         step = self._open or self.add("agent", event.get("at"))
