@@ -67,7 +67,7 @@ def sam(*arguments: str, quiet: bool = True) -> str:
         "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
         "SAM_CLI_TELEMETRY": "0",
     }
-    command = [SAM_TOOLS / "bin" / "sam", *arguments]
+    command = [str(SAM_TOOLS / "bin" / "sam"), *arguments]
     ran = subprocess.run(command, cwd=ROOT, env=environment, capture_output=quiet, text=True)
     if ran.returncode:
         raise RuntimeError(f"sam {arguments[0]} failed.\n{ran.stdout or ''}{ran.stderr or ''}")

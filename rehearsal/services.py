@@ -11,7 +11,7 @@ from threading import Lock
 from typing import Any
 
 from botocore.session import Session
-from moto.core import DEFAULT_ACCOUNT_ID
+from moto.core.models import DEFAULT_ACCOUNT_ID
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from moto.s3.models import s3_backends
 from werkzeug import Request, Response

@@ -143,7 +143,7 @@ def _long_form(loader: _Loader, tag: str, node: yaml.Node) -> Json:
     return {name: node.value}
 
 
-_Loader.add_multi_constructor("!", _long_form)  # type: ignore[no-untyped-call]
+_Loader.add_multi_constructor("!", _long_form)
 
 
 def read_yaml(path: Path) -> Json:

@@ -13,8 +13,11 @@ _SHARE = 1 / 3
 
 def work_off(store: Store, settings: Settings, seconds: float) -> None:
     """Index first, so that a long clean-up does not keep new turns from being found."""
-    indexed = drain(store, settings, seconds=seconds * _SHARE)
-    tidied = run_chores(store, settings, seconds=seconds * _SHARE)
+    try:
+        indexed = drain(store, settings, seconds=seconds * _SHARE)
+    finally:
+        # Deletion and retention go on even while the index cannot be written.
+        tidied = run_chores(store, settings, seconds=seconds * _SHARE)
     metrics = Metrics()
     metrics.add_metric("Behind", MetricUnit.Count, int(not (indexed and tidied)))
     metrics.flush_metrics()
