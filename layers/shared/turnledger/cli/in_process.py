@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from turnledger.api.app import App, Served
 from turnledger.api.functions import endpoints
 from turnledger.api.gateway import body_of, event_for
+from turnledger.client.ledger import TURNS
 from turnledger.client.transport import Request, Response
 from turnledger.core.errors import LedgerError
 from turnledger.core.roles import Caller, Role
@@ -20,13 +21,18 @@ class InProcess:
     def __init__(self, store: Store, role: Role) -> None:
         self.store = store
         self._caller = Caller(role)
-        self._app = App(endpoints(), store, Settings.from_environment(os.environ), _raise_bugs)
+        self._settings = Settings.from_environment(os.environ)
+        self._apps: dict[tuple[str, ...], App] = {}
 
     def send(self, request: Request) -> Response:
         headers = {"host": "localhost", **request.headers}
         path = unquote(request.path)
         event = event_for(request.method, path, request.query, headers, request.body)
-        reply = self._app(event, caller=self._caller)
+        functions = _functions_for(request.method, path)
+        if functions not in self._apps:
+            routes = endpoints(*functions)
+            self._apps[functions] = App(routes, self.store, self._settings, _raise_bugs)
+        reply = self._apps[functions](event, caller=self._caller)
         return Response(reply["statusCode"], body_of(reply), reply["headers"].get("Retry-After"))
 
     def submit_form(self, url: str, fields: Mapping[str, str], file: bytes) -> Response:
@@ -38,6 +44,11 @@ class InProcess:
     def close(self) -> None:
         if close := getattr(self.store, "close", None):
             close()
+
+
+def _functions_for(method: str, path: str) -> tuple[str, ...]:
+    """Most commands only read turns, and would spend their time importing the other features."""
+    return ("review",) if method == "GET" and path.startswith(TURNS) else ()
 
 
 def _raise_bugs(served: Served) -> None:
