@@ -7,10 +7,9 @@ from functools import cached_property
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_type_hints
 
 from turnledger.contract.replies import Markdown, render, render_slice
-from turnledger.contract.requests import ObjectRead, Read, Request, parse
+from turnledger.contract.requests import ObjectRead, Read, Request, parse, parse_redacted
 from turnledger.core.errors import Forbidden, Invalid, LedgerError, Unavailable
 from turnledger.core.jsontext import Json
-from turnledger.core.redaction import redact
 from turnledger.core.roles import Caller, Roles
 from turnledger.core.settings import Settings
 from turnledger.storage.interface import Key, MissingBlob, Row, Store
@@ -99,8 +98,10 @@ class Operation(Generic[T]):
                 role = context.caller.role
                 raise Forbidden(f"The role {role} may not do this; use a token for {allowed}.")
             arguments = fetch()
-            writes = self.method != "GET" and self.redacts
-            return parse(self.request, redact(arguments) if writes else arguments)
+            if self.method != "GET" and self.redacts:
+                return parse_redacted(self.request, arguments)
+            self.request.check_size(arguments)
+            return parse(self.request, arguments)
         except LedgerError as error:
             if self.on_refusal:
                 self.on_refusal(context, arguments, error)

@@ -17,7 +17,11 @@ from turnledger.core import times
 from turnledger.core.budget import DEFAULT_BYTES, MAX_BYTES, MIN_BYTES
 from turnledger.core.errors import Invalid
 from turnledger.core.ids import ID_PATTERN
+from turnledger.core.jsontext import Json
+from turnledger.core.redaction import redact
 from turnledger.storage.listing import Window
+
+_MOST_ARGUMENTS = 1_000
 
 
 def _not_blank(text: str) -> str:
@@ -45,6 +49,12 @@ class Request(BaseModel):
     model_config = ConfigDict(
         alias_generator=to_camel, extra="forbid", defer_build=True, allow_inf_nan=False
     )
+
+    @classmethod
+    def check_size(cls, arguments: Json) -> None:
+        """Refuse, by counting alone, what would be slow to redact or to find fault with."""
+        if cls.model_config["extra"] == "forbid" and len(arguments) > _MOST_ARGUMENTS:
+            raise Invalid(f"The request has {len(arguments):,} arguments; send only its own.")
 
 
 class Read(Request):
@@ -84,6 +94,7 @@ class ReversibleListRead(ListRead):
 
 
 Q = TypeVar("Q", bound=BaseModel)
+R = TypeVar("R", bound=Request)
 
 
 def parse(model: type[Q], arguments: object) -> Q:
@@ -93,6 +104,12 @@ def parse(model: type[Q], arguments: object) -> Q:
     except ValidationError as error:
         problems = error.errors(include_url=False, include_input=False)[:3]
         raise Invalid(" ".join(_explain(model, problem) for problem in problems)) from None
+
+
+def parse_redacted(model: type[R], arguments: Json) -> R:
+    """Validate arguments that may be stored, and remove their secrets."""
+    model.check_size(arguments)
+    return parse(model, redact(arguments))
 
 
 def _explain(model: type[BaseModel], problem: Any) -> str:

@@ -4,21 +4,28 @@ Nearly all input holds none, so one scan for the hints of every rule comes first
 only on the strings that its hint matched.
 """
 
+from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import Any, TypeVar
 
 import msgspec
 import re2
 
+from turnledger.core.errors import TooLarge
 from turnledger.core.jsontext import encode
 from turnledger.core.secrets import assignments, private_keys, shapes
 from turnledger.core.secrets.patterns import BYTEWISE, MARKER, compiled
 
 T = TypeVar("T")
 
+MAX_SUSPECTS = 200_000
+"""Places in one JSON value that might hold a secret. Judging one takes up to 50 microseconds."""
+
+_JUDGED = (private_keys.RULE, *shapes.SLOT_RULES, assignments.RULE)
 # Tokens go last: taking one out of a longer secret first would leave the rest of it behind.
-_RULES = (private_keys.RULE, *shapes.SLOT_RULES, assignments.RULE, *shapes.TOKEN_RULES)
-_ANY_HINT = "|".join(f"(?:{rule.hint})" for rule in _RULES)
+_RULES = (*_JUDGED, *shapes.TOKEN_RULES)
+_JUDGED_HINT, _ANY_HINT = ("|".join(f"(?:{r.hint})" for r in rules) for rules in (_JUDGED, _RULES))
 _REST_OF_STRING = r'(?:[^"\\]|\\.)*"'
 _PRIVATE_KEY = "PRIVATE KEY"
 # Where secrets overlap, removing one can change how its neighbour reads.
@@ -46,8 +53,11 @@ def redact_utf8(data: bytes) -> bytes:
 
 def redact(value: T) -> T:
     """A decoded JSON value without its secrets; the very same object if it has none."""
+    hinted = _within_limit(_hinted_strings(encode(value)))
+    if sum(map(len, hinted)) > MAX_SUSPECTS:
+        _within_limit(compiled(_JUDGED_HINT).finditer("\n".join(hinted).encode()))
     suspects = {}
-    for text in _hinted_strings(encode(value)):
+    for text in set(hinted):
         redacted = redact_text(text)
         # The last two are harmless alone, but can make a secret of the string beside them.
         if redacted is not text or assignments.may_name_secret(text) or _PRIVATE_KEY in text:
@@ -65,14 +75,23 @@ def _hints() -> Any:
     return hints
 
 
-def _hinted_strings(data: bytes) -> set[str]:
+def _within_limit(suspects: Iterator[T]) -> list[T]:
+    found = list(islice(suspects, MAX_SUSPECTS + 1))
+    if len(found) > MAX_SUSPECTS:
+        raise TooLarge(
+            f"More than {MAX_SUSPECTS:,} places in this look like secrets, which is too many to "
+            "redact. Leave out the output that lists them."
+        )
+    return found
+
+
+def _hinted_strings(data: bytes) -> Iterator[str]:
     """The keys and strings of a JSON text in which a hint starts."""
-    strings, end = set(), 0
+    end = 0
     while hint := compiled(_ANY_HINT).search(data, end):
         start = _opening_quote(data, hint.start())
         end = compiled(_REST_OF_STRING).match(data, start + 1).end()
-        strings.add(msgspec.json.decode(data[start:end]))
-    return strings
+        yield msgspec.json.decode(data[start:end])
 
 
 def _opening_quote(data: bytes, position: int) -> int:

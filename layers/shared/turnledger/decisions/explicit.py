@@ -29,6 +29,7 @@ from turnledger.storage.transactions import Transaction, transact
 
 # The rest of the row is room for its reviews.
 MAX_CONTENT_BYTES = 256_000
+_MOST_LINKS = 10_000
 
 _OWN_COLUMNS = {"id", "turn_id", "session_id", "flow_id", "category", "type", "title", "supersedes"}
 _SET_BY_SERVER = {
@@ -70,8 +71,8 @@ class NewDecision(Request):
     confidence: Confidence | None = None
     supersedes: Id | None = None
     evidence: Evidence | None = None
-    depends_on: list[Id] | None = None
-    related_to: list[Id] | None = None
+    depends_on: list[Id] | None = Field(None, max_length=_MOST_LINKS)
+    related_to: list[Id] | None = Field(None, max_length=_MOST_LINKS)
     scope: Any = None
     visibility: Any = None
     impact: Any = None

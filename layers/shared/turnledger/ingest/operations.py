@@ -1,17 +1,16 @@
 """Posting turns."""
 
-from typing import Annotated, Any, cast
+from typing import Annotated, cast
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
 from turnledger.contract.operation import Context, Operation
-from turnledger.contract.requests import Id, Request, parse
+from turnledger.contract.requests import Id, Request, parse_redacted
 from turnledger.core import times
 from turnledger.core.bodies import json_object
 from turnledger.core.errors import Forbidden, Invalid
 from turnledger.core.jsontext import Json
-from turnledger.core.redaction import redact
 from turnledger.core.roles import OWNERS, POSTERS
 from turnledger.ingest.commit import Result, store_turn
 from turnledger.ingest.uploads import UploadReply, consume_upload, create_upload
@@ -22,6 +21,12 @@ class NewTurn(Request):
     turn: WireTurn | None = None
     upload_id: Id | None = None
     replace: Annotated[bool, Field(description="Owners only: rewrite the stored turn")] = False
+
+    @classmethod
+    def check_size(cls, arguments: Json) -> None:
+        super().check_size(arguments)
+        if isinstance(turn := arguments.get("turn"), dict):
+            WireTurn.check_size(turn)
 
 
 class PostReply(TypedDict):
@@ -44,8 +49,8 @@ def post_turn(context: Context, new: NewTurn) -> PostReply:
         raise Invalid('Send one of {"turn": …} and {"uploadId": …}.')
 
     def use(data: bytes) -> Json:
-        body: Any = redact(json_object(data))
-        turn = parse(NewTurn, {"turn": body.get("turn") or body}).turn
+        body = json_object(data)
+        turn = parse_redacted(NewTurn, {"turn": body.get("turn") or body}).turn
         return dict(_post(context, cast(WireTurn, turn), new.replace))
 
     reply, repeated = consume_upload(context, new.upload_id, use)

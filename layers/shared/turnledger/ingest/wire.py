@@ -108,6 +108,14 @@ class WireTurn(_Open):
     completed_at: Time | None = None
     outcome: Outcome | None = None
 
+    @classmethod
+    def check_size(cls, arguments: Json) -> None:
+        for name in ("workingHistory", "toolCalls", "modelUsage"):
+            if isinstance(items := arguments.get(name), list) and len(items) > MAX_EVENTS:
+                raise TooLarge(
+                    f"turn.{name} has {len(items):,} items; the limit is {MAX_EVENTS:,}."
+                )
+
 
 @dataclass(frozen=True, slots=True)
 class Posted:
