@@ -82,6 +82,7 @@ def test_processes_create_it_together_and_a_kill_loses_no_commit(store_path, ope
 
 def test_sync_flushes_once_for_many_writes_and_not_for_none(store, monkeypatch):
     flushed = []
+    store.sync()
     monkeypatch.setattr(sqlite_file, "_flush", lambda log: flushed.append(os.fstat(log).st_size))
     store.get(A)
     store.sync()
@@ -91,6 +92,16 @@ def test_sync_flushes_once_for_many_writes_and_not_for_none(store, monkeypatch):
     store.sync()
     store.sync()
     assert [size > 100_000 for size in flushed] == [True]
+
+
+def test_sync_also_flushes_what_another_process_wrote(store, open_store, monkeypatch):
+    flushed = []
+    store.sync()
+    monkeypatch.setattr(sqlite_file, "_flush", flushed.append)
+    open_store().commit([Put(A, b"")])
+    store.sync()
+    open_store().sync()
+    assert len(flushed) == 2
 
 
 def test_scrub_erases_what_was_deleted_or_overwritten(store, open_store, store_path):

@@ -73,6 +73,7 @@ class SqliteStore:
         self._db = self._file.db
         self._staging = Staging(Path(f"{self._file.path}-uploads"))
         self._unsynced = False
+        self._synced_version: int | None = None
         self._rows_until_sweep = 0
 
     def close(self) -> None:
@@ -168,9 +169,12 @@ class SqliteStore:
         return None
 
     def sync(self) -> None:
-        if self._unsynced:
+        # A repeated request writes nothing, yet vouches for what another process has written,
+        # which may have been killed before its own flush. The version counts others' commits.
+        ((version,),) = self._file.select("PRAGMA data_version")
+        if self._unsynced or version != self._synced_version:
             self._file.sync()
-            self._unsynced = False
+            self._unsynced, self._synced_version = False, version
 
     def scrub(self) -> None:
         self._file.rewrite()
