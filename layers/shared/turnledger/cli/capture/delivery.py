@@ -9,6 +9,7 @@ from turnledger.cli import home
 from turnledger.cli.capture.outbox import Job, Outbox
 from turnledger.cli.capture.progress import Progress, forget_old
 from turnledger.cli.capture.watching import sizes_of, watch
+from turnledger.cli.importing.posting import post_under_free_names
 from turnledger.client import Client
 from turnledger.core.errors import (
     Conflict,
@@ -94,7 +95,7 @@ class _Session:
         if progress.answered.get(name) == state:
             return
         try:
-            self._client.post_turn(turn)
+            post_under_free_names(self._client.post_turn, turn)
         except (Unauthenticated, Forbidden):
             raise
         except LedgerError as error:

@@ -97,7 +97,7 @@ def import_items(post: Post, name: str, items: Iterable[Located | Skipped], repo
 
 def _attempt(post: Post, name: str, item: Located) -> str | Skipped:
     try:
-        return _post_under_free_names(post, item.turn)["result"]
+        return post_under_free_names(post, item.turn)["result"]
     except _FATAL:
         raise
     except errors.LedgerError as error:
@@ -106,7 +106,7 @@ def _attempt(post: Post, name: str, item: Located) -> str | Skipped:
         return Skipped(name, item.line, f"The turn could not be stored: {fault!r:.200}")
 
 
-def _post_under_free_names(post: Post, turn: Json) -> PostReply:
+def post_under_free_names(post: Post, turn: Json) -> PostReply:
     """A reader sees one file, and cannot know that a turn in another has this requestId."""
     try:
         return post(turn)

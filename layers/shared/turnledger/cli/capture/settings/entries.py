@@ -123,7 +123,9 @@ class JsonServer(McpServer):
 
 @dataclass(frozen=True)
 class TomlServer(McpServer):
-    parse = staticmethod(tomllib.loads)
+    @staticmethod
+    def parse(text: str) -> dict[str, Any]:
+        return tomllib.loads(text)
 
     def add(self, text: str, command: list[str], memo: Memo) -> str:
         if self.server(text) is None:

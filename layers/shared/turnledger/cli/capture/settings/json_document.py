@@ -14,7 +14,7 @@ _BLANK = "blank"
 
 def parse(text: str) -> dict[str, Any]:
     """Raises ValueError, as does any function here that meets a value of the wrong kind."""
-    return _checked(json.loads(text) if text.strip() else {}, dict, ())
+    return dict(_checked(json.loads(text) if text.strip() else {}, dict, ()))
 
 
 def value_at(data: Any, route: Route, kind: type) -> Any:
