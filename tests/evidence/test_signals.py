@@ -24,8 +24,9 @@ def test_only_the_last_run_decides_whether_tests_are_failing():
     assert signals(failing(), passing()) == []
 
 
-def test_source_edit_after_the_last_run_is_signalled():
-    assert signals(passing(), edit("a.py"), edit("b.py")) == [("edited-after-tests", 2)]
+@pytest.mark.parametrize("path", ["a.py", "src/cache.py", "build.rs", "routes/$id.tsx"])
+def test_source_edit_after_the_last_run_is_signalled(path):
+    assert signals(passing(), edit(path), edit("b.py")) == [("edited-after-tests", 2)]
 
 
 @pytest.mark.parametrize("path", ["README.md", "/tmp/try.py", "dist/app.js"])

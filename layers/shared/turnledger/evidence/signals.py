@@ -1,5 +1,6 @@
 """Reasons for a reviewer to look closer. Each rule stays silent when in doubt."""
 
+import posixpath
 from collections.abc import Iterator
 
 from turnledger.core.jsontext import Json
@@ -44,7 +45,8 @@ def find_signals(
 
 def _is_source(file: str, cwd: str | None) -> bool:
     is_outside = bool(cwd) and is_absolute(file)
-    return _SOURCE_FILE.occurs_in(file) and not is_outside and not is_disposable(file)
+    folder = posixpath.dirname(file)  # A file may be named cache.py or build.rs and be source.
+    return _SOURCE_FILE.occurs_in(file) and not is_outside and not is_disposable(folder)
 
 
 def _after_last_tests(

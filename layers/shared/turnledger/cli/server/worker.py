@@ -1,14 +1,14 @@
 """One of the server's processes."""
 
 import asyncio
+import signal
 import socket
 import sys
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from ipaddress import ip_address
-from multiprocessing import get_context
 from pathlib import Path
 
 import uvicorn
@@ -42,7 +42,7 @@ def configure(site: Site, listener: socket.socket) -> uvicorn.Config:
     is_public = not ip_address(listener.getsockname()[0]).is_loopback
     is_ours = host_check([site.host, *site.other_hosts], any_address=is_public)
     config = uvicorn.Config(
-        Adapter(_Handler(site).handle, is_ours),
+        Adapter(partial(_handle, site), is_ours),
         interface="asgi3",
         http="httptools",
         ws="none",
@@ -60,29 +60,26 @@ def configure(site: Site, listener: socket.socket) -> uvicorn.Config:
 
 
 def work(site: Site, listener: socket.socket, config: uvicorn.Config) -> None:
+    if site.settings.workspace:
+        _helpers().submit(int).result()  # Forks them, which must come before the store is opened.
     _app(site)
     uvicorn.Server(config).run([listener])
 
 
-class _Handler:
+async def _handle(site: Site, event: Json) -> Json:
     """Calls the handler without yielding, so that a process serves one request at a time."""
+    if not (site.settings.workspace and event["rawPath"].endswith(_SLOW_ROUTES)):
+        return _respond(site, event)
+    try:
+        return await asyncio.wrap_future(_helpers().submit(_respond, site, event))
+    except BrokenExecutor:
+        signal.raise_signal(signal.SIGTERM)  # The supervisor starts a worker with new helpers.
+        return refusal(Unavailable("The process that searches files ended; try again."))
 
-    def __init__(self, site: Site) -> None:
-        self._site = site
-        self._helpers: ProcessPoolExecutor | None = None
 
-    async def handle(self, event: Json) -> Json:
-        if not (self._site.settings.workspace and event["rawPath"].endswith(_SLOW_ROUTES)):
-            return _respond(self._site, event)
-        # Spawned, since this process has the store open.
-        self._helpers = self._helpers or ProcessPoolExecutor(
-            _SLOW_AT_ONCE, get_context("spawn"), processes.follow_parent
-        )
-        try:
-            return await asyncio.wrap_future(self._helpers.submit(_respond, self._site, event))
-        except BrokenExecutor:
-            self._helpers = None
-            return refusal(Unavailable("The process that searches files ended; try again."))
+@cache
+def _helpers() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(_SLOW_AT_ONCE, processes.CONTEXT, processes.follow_parent)
 
 
 def _respond(site: Site, event: Json) -> Json:
