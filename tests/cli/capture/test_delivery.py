@@ -107,10 +107,16 @@ def test_refused_turn_holds_up_no_other_and_shows_until_it_is_mended(outbox, led
     assert "refused" not in run("doctor", "--retry").stdout
 
 
+def test_turn_whose_request_id_another_session_has_is_sent_under_its_id(outbox, ledger, tmp_path):
+    ledger.post_turn({"id": "t0", "requestId": "p1", "sessionId": "s0", "prompt": "Earlier"})
+    stop(outbox, write(tmp_path / "s1.jsonl", [user(0, "Go", uuid="t1", promptId="p1")]))
+    assert ledger.summary("t1")["requestId"] == "t1"
+
+
 def test_refusal_by_a_proxy_loses_nothing(outbox, ledger, session, monkeypatch):
     with monkeypatch.context() as patch:
         intercept(patch, lambda asked: Response(400, b"<html>Bad request"))
-        with pytest.raises(LedgerError):
+        with pytest.raises(LedgerError, match="HTTP 400"):
             stop(outbox, session)
     assert "Work from 1 session waits" in run("doctor").stdout
     send_now(outbox)

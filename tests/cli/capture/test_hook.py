@@ -173,9 +173,9 @@ def test_work_waits_in_private_pointers_and_goes_out_by_itself(local, service, t
     fire("UserPromptSubmit", path, prompt_id="p1", prompt=SECRET, env=service.env)
     fire("Stop", path, last_assistant_message=SECRET, env=service.env)
     eventually(Outbox(Destination(home.folder(), service.url)).fault_path.exists)
+    jobs = [file.read_text() for file in home.folder().glob("capture/*/jobs/*.json")]
+    assert (str(path) in jobs[0], SECRET in "".join(jobs)) == (True, False)
     service.is_down = False
-    kept = list(home.folder().glob("capture/*/jobs/*.json"))
-    assert all(SECRET not in file.read_text() for file in kept if file.exists())
     eventually(lambda: states(local) == [(1, "t1", "completed")])
     dismiss_senders()
     for file in (home.folder() / "capture").rglob("*"):

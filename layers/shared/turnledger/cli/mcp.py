@@ -3,6 +3,8 @@
 import click
 
 from turnledger.cli.capture.destination import Destination
+from turnledger.cli.connection import connect
+from turnledger.client import Client
 from turnledger.mcp import stdio
 
 
@@ -12,12 +14,19 @@ from turnledger.mcp import stdio
 @click.option("--home", "folder", metavar="DIR", help="In place of TURNLEDGER_HOME.")
 def mcp(url: str | None, local: bool, folder: str | None) -> None:
     """Serve the MCP tools on stdin and stdout."""
-    destination = Destination.chosen(url, local=local, folder=folder)
-    destination.adopt()
-    with destination.connect("agent", retries=3) as client:
+    with _connect(url, local, folder) as client:
 
         def send(body: bytes, headers: dict[str, str]) -> bytes:
             headers = {"content-type": "application/json", **headers}
             return client.send("POST", "/mcp", body, headers).body
 
         stdio.serve(send)
+
+
+def _connect(url: str | None, local: bool, folder: str | None) -> Client:
+    """With the options that `install` writes, the token that it saved is used."""
+    if not (url or local or folder):
+        return connect("agent")
+    destination = Destination.chosen(url, local=local, folder=folder)
+    destination.adopt()
+    return destination.connect("agent", retries=3)

@@ -81,17 +81,25 @@ def check_outbox(outbox: Outbox) -> Iterator[Finding]:
         text = (
             f"Work from {figures.counted(len(waiting), 'session')} waits for {outbox.destination}."
         )
-        fault = load(outbox.fault_path)
-        yield Finding(
-            f"{text} The last try ended with: {fault}" if fault else text,
-            "It goes out at the next hook, or with `--retry`. `--forget` drops it.",
-        )
+        mend = "It goes out at the next hook, or with `--retry`. `--forget` drops it."
+        if fault := load(outbox.fault_path):
+            yield Finding(f"{text} The last try ended with: {fault}", mend)
+        else:
+            yield Finding(text, None if _is_sending(outbox) else mend)
     for progress in with_refusals(outbox):
         for name, reason in progress.refused.items():
             yield Finding(
                 f"{name} of {progress.transcript} was refused: {reason}",
                 "Once that is mended, add `--retry`. `--forget` clears this.",
             )
+
+
+def _is_sending(outbox: Outbox) -> bool:
+    from turnledger.cli.capture.sender import sole_sender
+
+    with suppress(BlockingIOError), sole_sender(outbox, wait=False):
+        return False
+    return True
 
 
 def _check_switches(installation: Installation) -> Iterator[Finding]:

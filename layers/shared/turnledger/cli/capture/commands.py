@@ -1,7 +1,6 @@
 """`turnledger install`, `uninstall`, and the help for `hook`."""
 
 import getpass
-import os
 import socket
 import sys
 
@@ -9,7 +8,7 @@ import click
 
 from turnledger.cli import home, output
 from turnledger.cli.capture.agents import AGENTS
-from turnledger.cli.capture.destination import Destination
+from turnledger.cli.capture.destination import Destination, unclaimed_token
 from turnledger.cli.capture.installation import Installation
 from turnledger.cli.capture.outbox import Outbox
 from turnledger.cli.capture.rights import role_of
@@ -98,7 +97,7 @@ def _keep_token(
 
     url = str(parse_address(destination.url or ""))
     saved = destination.saved_token()
-    offered = (given or destination.ambient_token() or _unclaimed_token() or saved or "").strip()
+    offered = (given or destination.ambient_token() or unclaimed_token() or saved or "").strip()
     if not offered:
         output.note("There is no token yet: set TURNLEDGER_TOKEN, or install with `--token -`.")
         return
@@ -148,14 +147,11 @@ def _finish(changes: Changes, sign: str, *, left: set[Destination], dry_run: boo
             changes.put(destination.folder / ".gitignore", None)
     if not dry_run:
         changes.apply()
-        for destination in left:
-            Outbox(destination).stop_watching()
+        for outbox in map(Outbox, left):
+            outbox.stop_watching()
+            if outbox.jobs():
+                output.note(f"Work still waits for {outbox.destination}; see `turnledger doctor`.")
     for entry in changes.changed:
         output.line(
             (f"{sign} ", "good" if sign == "+" else "bad"), f"{entry.path}: {entry.describe()}"
         )
-
-
-def _unclaimed_token() -> str | None:
-    """The environment's, if no service is named there or by a login."""
-    return None if home.service() else os.environ.get("TURNLEDGER_TOKEN")

@@ -18,6 +18,7 @@ from turnledger.core.errors import (
     LedgerError,
     TooLarge,
     Unauthenticated,
+    Unavailable,
 )
 from turnledger.core.jsontext import Json, encode
 from turnledger.flows.guidance import news_in
@@ -27,6 +28,10 @@ _FOR_GOOD = (Invalid, Conflict, TooLarge)
 # Later turns wait this often for one that fails, so that a passing fault does not renumber them.
 _FAILURES_IN_ORDER = 8
 _INDEXING_SECONDS = 10
+
+
+class Outage(Unavailable):
+    """The whole service is out of reach, so no other session is tried."""
 
 
 def deliver(outbox: Outbox, jobs: dict[Path, Job], grown: list[str]) -> None:
@@ -39,10 +44,9 @@ def deliver(outbox: Outbox, jobs: dict[Path, Job], grown: list[str]) -> None:
         for transcript in dict.fromkeys([*by_transcript, *grown]):
             try:
                 _Session(outbox, client, transcript).send(by_transcript.get(transcript, {}))
-            except (Unauthenticated, Forbidden):
+            except (Unauthenticated, Forbidden, Outage):
                 raise
             except Exception as fault:
-                _require_health(client)
                 faults.append(fault)
     forget_old(outbox)
     if outbox.destination.url is None:
@@ -126,7 +130,10 @@ class _Session:
 
 def _require_health(client: Client) -> None:
     """An outage, or a proxy that answers in the service's place, is no verdict on a turn."""
-    client.get("/health")
+    try:
+        client.get("/health")
+    except LedgerError as error:
+        raise Outage(str(error)) from None
 
 
 def _index(data_folder: Path) -> None:

@@ -52,7 +52,7 @@ class Destination(NamedTuple):
     def adopt(self) -> None:
         """Make this the process's own, so that a token in the environment with no URL is for it."""
         os.environ["TURNLEDGER_HOME"] = str(self.data_folder)
-        if self.url and not os.environ.get("TURNLEDGER_URL"):
+        if self.url and unclaimed_token():
             os.environ["TURNLEDGER_URL"] = self.url
 
     def saved_token(self) -> str | None:
@@ -74,8 +74,15 @@ class Destination(NamedTuple):
         if token := self.saved_token() or self.ambient_token():
             return Client(self.url, token, timeout=timeout, retries=retries)
         raise Unauthenticated(
-            f"There is no token for {self.url}. Set TURNLEDGER_TOKEN, or run `turnledger login`."
+            f"There is no token for {self.url}. "
+            "Set TURNLEDGER_URL and TURNLEDGER_TOKEN, or run `turnledger login`."
         )
+
+
+def unclaimed_token() -> str | None:
+    """The environment's, if no service is named there or by a login."""
+    token = os.environ.get("TURNLEDGER_TOKEN")
+    return token if token and not home.service() else None
 
 
 def file_name(text: str) -> str:
