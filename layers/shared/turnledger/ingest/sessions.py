@@ -3,6 +3,7 @@
 from msgspec import structs
 
 from turnledger.core.ids import derived_id, new_id
+from turnledger.evidence.events import one_line
 from turnledger.ingest.wire import Posted
 from turnledger.records.flows import FLOWS, Session, bind, ensure_flow, ensure_session
 from turnledger.records.turns import TURNS, Turn, save_turn
@@ -45,7 +46,7 @@ def ensure_bound(tx: Transaction, session: Session, asked: str | None, *, at: st
 def describe_flow(tx: Transaction, flow_id: str, turn: Turn) -> None:
     """Give a flow that has no title the turn's prompt as one, and the turn's scope."""
     flow = tx.get(FLOWS, flow_id)
-    title = " ".join(turn.prompt.text.split())[:_TITLE_CHARS]
+    title = one_line(turn.prompt.text, _TITLE_CHARS)
     if flow and title and (flow.title is None or flow.title_from == turn.key):
         flow.title, flow.title_from = title, turn.key
         if turn.scope and not flow.scope:
