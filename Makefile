@@ -33,7 +33,7 @@ lint: .venv/.dev ## Check style, types and the direction of imports
 docs: .venv/.dev ## Write the reference pages from the code
 	$(BIN)/python -m docs.reference.generate
 
-bench: .venv/.dev ## Measure Turnledger beside its rivals
+bench: sam .venv/.dev ## Measure Turnledger beside its rivals
 	$(BIN)/python -m benchmarks.rivals
 
 sam: .venv-sam/.ready ## Install the SAM CLI on Lambda's Python, which uv fetches if it is missing

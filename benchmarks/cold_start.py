@@ -56,6 +56,11 @@ _FIRST_EVENTS = {
 @click.command()
 @click.option("--runs", default=9, show_default=True)
 def main(runs: int) -> None:
+    _report(measure(runs))
+
+
+def measure(runs: int) -> dict[str, list[Usage]]:
+    """The cold starts of each function, and of "bare"."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         build = Build(folder)
@@ -71,7 +76,7 @@ def main(runs: int) -> None:
                         event["body"] = encode({"turn": sample_turn(f"new{run}")}).decode()
                     code = build.code(stack.template.functions[name])
                     samples[name].append(_cold(stack, name, code, event))
-    _report(samples)
+    return samples
 
 
 def _bare(build: Build, folder: Path) -> Code:
