@@ -21,7 +21,7 @@ from turnledger.search.indexer import drain
 
 FEW, MANY = 1_000, 100_000
 MOST_SLOWDOWN = 1.5
-_EVENTS = 12
+_EVENTS = 4  # Of a real turn, to which an edit and a commit are added. Short turns fill faster.
 _ROUNDS, _RUNS = 20, 40
 
 # Each read's path, given a turn.

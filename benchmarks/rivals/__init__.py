@@ -1,0 +1,1 @@
+"""Turnledger beside agentsview and Phoenix, in one run on the same data."""
