@@ -1,5 +1,6 @@
 """Shell calls, each joined with all the output that it gave, in its own result or later."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 from msgspec import Struct
@@ -31,6 +32,9 @@ SHELL_TOOLS = {
 }
 _POLLING_TOOLS = {"write_stdin", "BashOutput", "TaskOutput"}
 _JOB_KEYS = ("session_id", "bash_id", "task_id")
+
+# Parsing is slow, so a turn gets a bounded amount of it.
+MAX_PARSED_CHARACTERS, MAX_PARSED_STEPS = 5_000_000, 250_000
 
 _HEAD = 400
 _JOB_STARTED = Pattern(
@@ -121,14 +125,17 @@ def find_runs(events: list[Json], calls: list[Call], cue: Pattern) -> list[Run]:
     """The shell calls that were not refused. Only a command that holds `cue` is parsed."""
     runs: list[Run] = []
     jobs: dict[str, Run] = {}
+    commands = {
+        call.event: command_of(events[call.event]) for call in calls if call.tool in SHELL_TOOLS
+    }
+    parsed = dict(_parse_latest(commands, cue))
     for call in calls:
         result = {} if call.result is None else events[call.result]
-        if call.tool in SHELL_TOOLS:
+        if call.event in commands:
             if call.failed and _REFUSED.occurs_in(result_text(result)[:_HEAD]):
                 continue
-            command = command_of(events[call.event])
-            steps = parse(command) if cue.occurs_in(command[:MAX_SCRIPT]) else []
-            runs.append(run := Run(call.event, command, steps, result))
+            steps = parsed.get(call.event, [])
+            runs.append(run := Run(call.event, commands[call.event], steps, result))
             if steps and result and (job := run.take(result, is_own=True)):
                 jobs[job] = run
         elif jobs and (polled := jobs.get(_job_read_by(call, events[call.event]))):
@@ -136,6 +143,17 @@ def find_runs(events: list[Json], calls: list[Call], cue: Pattern) -> list[Run]:
     if jobs:
         _read_notifications(events, jobs)
     return runs
+
+
+def _parse_latest(commands: dict[int, str], cue: Pattern) -> Iterator[tuple[int, list[Step]]]:
+    """From the turn's end, since its last test run and its last commit say the most."""
+    characters = step_count = 0
+    for event, command in reversed(commands.items()):
+        if characters > MAX_PARSED_CHARACTERS or step_count > MAX_PARSED_STEPS:
+            return
+        if cue.occurs_in(script := command[:MAX_SCRIPT]):
+            yield event, (steps := parse(command))
+            characters, step_count = characters + len(script), step_count + len(steps)
 
 
 def _job_read_by(call: Call, event: Json) -> str:

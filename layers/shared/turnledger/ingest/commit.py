@@ -14,6 +14,7 @@ from turnledger.ingest.wire import Posted
 from turnledger.records.flows import SESSIONS
 from turnledger.records.turns import NAMES, SHARES, TURNS, Share, Turn, save_turn
 from turnledger.storage.interface import Store
+from turnledger.storage.tables import ids_by_table
 from turnledger.storage.transactions import Transaction, transact
 from turnledger.turns.rollup import MAX_NESTING
 
@@ -134,7 +135,8 @@ def _is_deleted(tx: Transaction, old: Turn | None, posted: Posted) -> bool:
     if (old and old.state == "deleted") or (session and session.deleted):
         return True
     ancestor = posted.parent
-    for _ in range(MAX_NESTING):
+    is_new_link = ancestor and (old is None or old.parent != ancestor)
+    for _ in range(MAX_NESTING - (_levels_below(tx.store, posted) if is_new_link else 0)):
         if ancestor in (posted.id, posted.request_id):
             raise Invalid(
                 "turn.parentTurnId leads back to this turn; subagents cannot form a cycle."
@@ -145,3 +147,13 @@ def _is_deleted(tx: Transaction, old: Turn | None, posted: Posted) -> bool:
             return turn is not None
         ancestor = turn.parent
     raise Invalid(f"turn.parentTurnId nests subagents more than {MAX_NESTING} deep.")
+
+
+def _levels_below(store: Store, posted: Posted) -> int:
+    """How deep the subagents go that arrived before this turn."""
+    names = {posted.id, posted.request_id}
+    for levels in range(MAX_NESTING):
+        keys = ids_by_table(store, [f"turn:{name}" for name in names]).get(TURNS.name, ())
+        if not (names := {name for child in TURNS.existing(store, keys) for name in child.names}):
+            return levels
+    return MAX_NESTING
