@@ -3,13 +3,14 @@
 from turnledger.core.errors import Unavailable
 
 WRITES = ("commit", "put_blob", "delete_blob")
+EVERY_CALL = (*WRITES, "get", "get_many", "query", "admit", "get_blob", "list_blobs", "sync")
 
 
 class FaultyStore:
-    """Wraps a store and counts its writes. `fail_at` makes one of them fail, once."""
+    """Wraps a store and counts its writes, or other calls. `fail_at` makes one fail, once."""
 
-    def __init__(self, store):
-        self._store = store
+    def __init__(self, store, counted=WRITES):
+        self._store, self._counted = store, counted
         self._fault = None
         self.writes = 0
         self.failed = False
@@ -23,15 +24,15 @@ class FaultyStore:
 
     def __getattr__(self, name):
         method = getattr(self._store, name)
-        if name not in WRITES:
+        if name not in self._counted:
             return method
 
-        def write(*arguments):
+        def write(*arguments, **options):
             number, self.writes = self.writes, self.writes + 1
             if self._fault is None or self._fault[0] != number:
-                return method(*arguments)
+                return method(*arguments, **options)
             if self._fault[1]:
-                method(*arguments)
+                method(*arguments, **options)
             self.failed = True
             raise Unavailable("An injected fault.")
 
@@ -43,15 +44,15 @@ class RecordingStore:
 
     def __init__(self, store):
         self._store = store
-        self._keys = set()
+        self.written = set()
 
     def __getattr__(self, name):
         return getattr(self._store, name)
 
     def commit(self, writes):
-        self._keys.update(write.key for write in writes)
+        self.written.update(write.key for write in writes)
         self._store.commit(writes)
 
     def rows(self):
         """The data of each row that exists now, under its key."""
-        return {row.key: row.data for row in self._store.get_many(sorted(self._keys)) if row}
+        return {row.key: row.data for row in self._store.get_many(sorted(self.written)) if row}

@@ -2,13 +2,11 @@
 
 import base64
 import json
-import time
 
 import pytest
-from botocore.awsrequest import AWSResponse
-from botocore.exceptions import ClientError, ReadTimeoutError
-from moto.core.botocore_stubber import BotocoreStubber, MockRawResponse
+from botocore.exceptions import ClientError
 
+from tests.aws_faults import cancelled, injected, lost_reply, refusal
 from tests.stores import BUCKET, TABLE
 from turnledger.core.errors import Unavailable
 from turnledger.storage.aws import AwsStore
@@ -23,34 +21,10 @@ def store_kind():
 
 
 @pytest.fixture
-def inject(store, monkeypatch):
-    """Each fault takes one request: it gets a function that sends it, and returns the reply."""
-    faults = []
-    process = BotocoreStubber.process_request
-
-    def send(stubber, event_name, request, **_):
-        fault = faults.pop(0) if faults else lambda forward: forward()
-        status, headers, body = fault(lambda: process(stubber, request))
-        return AWSResponse(request.url, status, headers, MockRawResponse(body))
-
-    monkeypatch.setattr(BotocoreStubber, "__call__", send)
-    monkeypatch.setattr(time, "sleep", lambda _: None)
-    yield lambda *more: faults.extend(more)
+def inject(store):
+    with injected() as faults:
+        yield lambda *more: faults.extend(more)
     assert not faults
-
-
-def lost_reply(forward):
-    forward()
-    raise ReadTimeoutError(endpoint_url="moto")
-
-
-def refusal(code, status=400, **details):
-    return lambda _: (status, {}, json.dumps({"__type": code, **details}))
-
-
-def cancelled(*codes):
-    reasons = [{"Code": code} for code in codes]
-    return refusal("TransactionCanceledException", CancellationReasons=reasons)
 
 
 def answer(**body):
