@@ -87,7 +87,7 @@ def _stranger(trial: _Trial) -> None:
 
 
 def _clean_up(trial: _Trial) -> None:
-    for kind in ("sessions", "flows"):
+    for kind in ("turns", "sessions", "flows"):
         with suppress(NotFound):
             check(trial.client.send("DELETE", f"/api/gv/{kind}/{trial.name}"))
     _expect(trial.client.send("GET", f"/api/gv/turns/{trial.name}").status, 404)
