@@ -1,6 +1,7 @@
 import http.server
 import json
 import subprocess
+import sys
 import threading
 
 import pytest
@@ -22,6 +23,9 @@ from turnledger.cli.connection import over_store
 from turnledger.search.indexer import has_backlog
 
 SECRET = "ghp_" + "a1B2" * 9
+# Whether a reply is in time must not depend on how busy the machine is.
+_PATIENT = "from turnledger.cli.capture import hook, prompt; prompt._WAIT_SECONDS = 50; hook.main()"
+PATIENT_HOOK = [sys.executable, "-c", _PATIENT, "hook"]
 
 
 def turn(number, prompt="Fix the total"):
@@ -153,6 +157,16 @@ def test_installed_hook_records_codex_without_path_and_with_spaces(tmp_path, mon
     with over_store(home.open_store()) as client:
         eventually(lambda: [each["outcome"] for each in client.turns()] == ["completed"] * 2)
     dismiss_senders()
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_reply_that_comes_in_time_gives_the_flow_and_the_news(local, service, is_remote):  # noqa: F811
+    flow_id = local.post("/api/gv/turn-context", {"sessionId": "s1"})["flowId"]
+    reject_a_decision(local)
+    env = service.env if is_remote else None
+    context = fire("UserPromptSubmit", prompt_id="p1", command=PATIENT_HOOK, env=env)
+    again = local.post("/api/gv/turn-context", {"sessionId": "s1", "requestId": "p1"})
+    assert (context, flow_id in context, "Use Y" in context) == (again["context"], True, True)
 
 
 def test_news_that_comes_too_late_is_told_once_at_the_next_prompt(local, service):  # noqa: F811
