@@ -4,6 +4,7 @@ Run `python -m benchmarks.interfaces [--only PART] [--runs 3]`. What there is to
 the product's own tables, so anything that benchmarks/uses.py leaves out is reported.
 """
 
+import math
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -90,7 +91,11 @@ def report_uses(kinds: list[str], runs: int) -> None:
                 for name, prepare in _USES[kind](scene):
                     server.client.close()  # A slow use may outlast the server's keep-alive.
                     server.client.send("GET", "/health")
-                    samples = [milliseconds(prepare()) for _ in range(runs)]
+                    try:
+                        samples = [milliseconds(prepare()) for _ in range(runs)]
+                    except RuntimeError as failure:
+                        print(f"FAILED on the {size.name} ledger: {name}: {failure}")
+                        samples = [math.inf]
                     times.setdefault(name, []).extend((samples[0], statistics.median(samples)))
     print(f"{'Milliseconds':44}{'small: first':>14}{'median':>9}{'large: first':>14}{'median':>9}")
     for name, row in sorted(times.items(), key=lambda item: -item[1][-1]):

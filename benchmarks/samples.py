@@ -5,13 +5,15 @@ from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
-from uuid import uuid4
+from uuid import NAMESPACE_OID, uuid4, uuid5
 
 from benchmarks.harness import real_turns
 from benchmarks.servers import Connection
+from turnledger.core import times
 from turnledger.core.jsontext import Json, encode
 
 TYPICAL_EVENTS, TYPICAL_BYTES = 180, 350_000
+_START_MILLIS = 1_770_000_000_000
 _TOLERANCE = 0.01
 _LARGEST_CALL_BYTES = 60_000
 PROMPT, ANSWER = "Address the review's comments and commit.", "The comments are addressed."
@@ -98,6 +100,10 @@ def write_transcript(path: Path, megabytes: float) -> int:
     return number
 
 
+def _uuid(session: str, line: int) -> str:
+    return str(uuid5(NAMESPACE_OID, f"{session}/{line}"))
+
+
 def _records(session: str, number: int) -> list[Json]:
     messages: list[Json] = [{"role": "user", "content": PROMPT}]
     for place, call in enumerate(some_calls((session, number), 40)):
@@ -111,11 +117,12 @@ def _records(session: str, number: int) -> list[Json]:
     return [
         {
             "type": message["role"],
-            "uuid": f"{session}-{number}-{place}",
+            "uuid": _uuid(session, line),
+            "parentUuid": _uuid(session, line - 1) if line else None,
             "sessionId": session,
-            "timestamp": "2026-03-01T09:00:00.000Z",
+            "timestamp": times.from_millis(_START_MILLIS + 1000 * line),
             "cwd": "/home/dev/project",
             "message": message,
         }
-        for place, message in enumerate(messages)
+        for line, message in enumerate(messages, number * len(messages))
     ]

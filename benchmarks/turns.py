@@ -151,9 +151,9 @@ def report_memory(ledger: Turnledger, megabytes: int) -> None:
                 for member in family(psutil.Process(process.pid)):
                     peaks[member.pid] = max(peaks.get(member.pid, 0), _peak_megabytes(member))
             time.sleep(0.02)
-        created = json.loads(process.communicate()[0])["created"]
-    if created != written:
-        raise RuntimeError(f"The import created {created} of {written} turns.")
+        counts = json.loads(process.communicate()[0])
+    if counts["created"] != written:
+        raise RuntimeError(f"Importing {written} turns gave {str(counts)[:500]}")
     print(
         f"Importing one transcript of {megabytes} MB and {written:,} turns took "
         f"{time.perf_counter() - start:.1f} s. Its processes peaked at "

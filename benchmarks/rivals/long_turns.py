@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from benchmarks.harness import CORPUS
@@ -68,7 +68,8 @@ def _facts(row: Json, blocks: list[Json]) -> dict[str, list[Fact]]:
     prompt = re.sub(r"<command-message>(.*?)</.*", r"\1", row["typedStart"], flags=re.DOTALL)
     return {
         "prompts": [{_quote(prompt)}],
-        "files": [{_bare(PurePosixPath(path).name)} for path in row["filesEdited"]],
+        # Windows' rules split at either kind of slash.
+        "files": [{_bare(PureWindowsPath(path).name)} for path in row["filesEdited"]],
         "failures": [_telling_lines(_output(r)) for r in results if r.get("is_error")],
         "commits": [{sha[:7]} for sha in set(re.findall(COMMIT_LINE, printed))],
     }
@@ -88,7 +89,8 @@ def _output(result: Json) -> str:
 
 def _telling_lines(output: str) -> Fact:
     """A bare exit code tells of a failure only if there is nothing else to tell."""
-    lines = {_quote(line) for line in re.sub(r"</?tool_use_error>", "", output).splitlines()}
+    # Paths part lines too, since a reply may shorten them.
+    lines = set(map(_quote, re.split(r"</?tool_use_error>|\n|(?<!\S)[~.]?/\S+", output)))
     return {line for line in lines if len(line) >= _TELLING_CHARACTERS} or lines - {""}
 
 

@@ -83,10 +83,14 @@ def paging(bench: Bench) -> list[Figure]:
     turns, pair = bench.long_turns
     ids = [turn.id for turn in turns]
     with pair.serve() as (ours, theirs):
-        race = Race(
-            Route(ours, "/api/gv/turns/{}/events?limit=50", "events"),
-            Route(theirs, "/api/v1/sessions/{}/messages?limit=50", "messages"),
-            _PAGE,
+        events = Route(ours, "/api/gv/turns/{}/events?limit=50", "events")
+        race, even = (
+            Race(
+                events,
+                Route(theirs, f"/api/v1/sessions/{{}}/messages?limit={n}", "messages"),
+                _PAGE,
+            )
+            for n in (50, 25)
         )
         note = (
             "The first page of each long turn. Turnledger cuts values to its default budget. An "
@@ -96,6 +100,7 @@ def paging(bench: Bench) -> list[Figure]:
         return [
             race.run("Page of 50 events", ids, note),
             race.uncut().run("Page of 50 events, uncut", ids, "", aside=True),
+            even.uncut().run("Page of 50 events, uncut, against 25 messages", ids, "", aside=True),
         ]
 
 
