@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.evidence.turns import bash, evidence
-from turnledger.evidence.diffs import diff_of
+from turnledger.evidence.diffs import diffs_of
 from turnledger.evidence.examine import examine
 
 FRAGMENTS = [
@@ -53,7 +53,7 @@ def test_any_events_are_examined(events, cwd, answer):
     assert len(found.calls) == sum(event["type"] == "tool_use" for event in events)
     assert msgspec.json.decode(msgspec.json.encode(found), type=type(found)) == found
     for event in events:
-        assert isinstance(diff_of(event, event, "a.py", cwd), str)
+        assert isinstance(diffs_of(event, event, ["a.py"], cwd)["a.py"], str)
 
 
 @quick

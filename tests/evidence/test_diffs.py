@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.evidence.turns import CWD, call, evidence
-from turnledger.evidence.diffs import diff_of
+from turnledger.evidence.diffs import diffs_of
 
 HEADER = "--- a/a.py\n+++ b/a.py\n"
 PATCH = f"""*** Begin Patch
@@ -20,7 +20,7 @@ PATCH = f"""*** Begin Patch
 
 
 def diff(tool, arguments, file="a.py", **extra):
-    return diff_of(*call(tool, arguments, **extra), file, CWD)
+    return diffs_of(*call(tool, arguments, **extra), [file], CWD)[file]
 
 
 def test_recorded_patch_gives_real_line_numbers():

@@ -1,6 +1,6 @@
 """Unified diffs of what the edit tools did."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 
@@ -14,23 +14,26 @@ _MAX_LINES_MATCHED = 200
 _HUNK_NUMBERS = ("oldStart", "oldLines", "newStart", "newLines")
 
 
-def diff_of(call: Json, result: Json | None, file: str, cwd: str | None) -> str:
-    """The diff of one Edit entry.
+def diffs_of(
+    call: Json, result: Json | None, files: Sequence[str], cwd: str | None
+) -> dict[str, str]:
+    """The diffs of some of one call's Edit entries, by file.
 
     Line numbers are the file's own when the result has a `patch`. Otherwise the events do not
     show where the change lies, and each hunk counts from its own first line.
     """
+    if not files:
+        return {}
+    lines: dict[str, list[str]] = {file: [] for file in files}
     if tool_of(call) == PATCH_TOOL:
-        lines = [
-            line
-            for section in patch_sections(call)
-            if any(path and relative_path(path, cwd) == file for path in _paths(section))
-            for line in _section_diff(section, cwd)
-        ]
+        for section in patch_sections(call):
+            named = {relative_path(path, cwd) for path in set(_paths(section)) if path}
+            for file in filter(lines.__contains__, named):
+                lines[file] += _section_diff(section, cwd)
     else:
         hunks = list(_recorded_hunks(result or {})) or list(_requested_hunks(call_input(call)))
-        lines = [*_header(file, file), *hunks]
-    return "".join(f"{line}\n" for line in lines)
+        lines = {file: [*_header(file, file), *hunks] for file in files}
+    return {file: "\n".join([*diff, ""]) for file, diff in lines.items()}
 
 
 def _header(old: str, new: str) -> list[str]:

@@ -11,7 +11,7 @@ from turnledger.contract.requests import Id, ObjectRead, RangeRead
 from turnledger.core import times
 from turnledger.core.errors import NotFound
 from turnledger.core.jsontext import Json
-from turnledger.evidence.diffs import diff_of
+from turnledger.evidence.diffs import diffs_of
 from turnledger.evidence.model import Call, Edit
 from turnledger.records.turns import Turn, find_turn, text_of
 from turnledger.storage.interface import Store
@@ -130,16 +130,11 @@ def read_changes(context: Context, query: ChangesQuery) -> Page[Change]:
     calls = {c.event: c for c in turn.log.stream(store, "calls", Call) if c.event in wanted}
     events = _events_of(store, turn, list(calls.values()))
     cwd = turn.envelope(store).get("cwd")
-    changes: list[Change] = [
-        {
-            "event": edit.event,
-            "file": edit.file,
-            "diff": diff_of(
-                events[edit.event], events.get(calls[edit.event].result), edit.file, cwd
-            ),
-        }
-        for edit in shown
-    ]
+    changes: list[Change] = []
+    for index, call in calls.items():
+        files = [edit.file for edit in shown if edit.event == index]
+        diffs = diffs_of(events[index], events.get(call.result), files, cwd)
+        changes += ({"event": index, "file": file, "diff": diff} for file, diff in diffs.items())
     return _page("changes", changes, turn, query, len(edits))
 
 

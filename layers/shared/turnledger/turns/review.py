@@ -9,7 +9,7 @@ from turnledger.contract.operation import Context, Operation
 from turnledger.contract.requests import Id, Index, Limit, Request
 from turnledger.core.jsontext import Json
 from turnledger.core.roles import READERS
-from turnledger.evidence.diffs import diff_of
+from turnledger.evidence.diffs import diffs_of
 from turnledger.evidence.timeline import Links, MarkKind, Timeline
 from turnledger.records.turns import NAMES, TURNS, Turn, find_turn
 from turnledger.storage.interface import Store
@@ -127,7 +127,7 @@ def _step(first: int, events: dict[int, Json], links: dict[int, Links], cwd: str
         result,
         elapsed(call, result),
         links[at].marks + links[result_at].marks,
-        {file: diff_of(call, result, file, cwd) for file in files[:_DIFFS_PER_STEP]},
+        diffs_of(call, result, files[:_DIFFS_PER_STEP], cwd),
         len(files),
     )
 
