@@ -8,7 +8,7 @@ from rehearsal.calls import Access, is_allowed
 from rehearsal.template import ROOT, Template, arn_of
 from turnledger.access.tokens import TOKENS
 from turnledger.api.functions import FUNCTIONS, endpoints
-from turnledger.housekeeping.tombstones import TO_DELETE
+from turnledger.records.flows import TO_DELETE
 from turnledger.records.turns import TO_INDEX
 from turnledger.storage.interface import UPLOAD_PREFIX
 

@@ -202,6 +202,24 @@ def test_what_a_request_has_no_time_for_the_chores_finish_step_by_step(api, monk
     assert lists(api)["decisions"] == []
 
 
+def test_a_session_leaves_every_reply_before_the_chores_reach_its_turns(api, monkeypatch):
+    fill(api)
+    api.post_turn(plain_turn("other", sessionId="s10"))
+    api.get("/api/gv/search", q="kept")
+    monkeypatch.setattr(deletion, "REQUEST_SECONDS", 0)
+    api.delete(SESSION)
+
+    for part in ("", "/events", "/events/0", "/tool-calls", "/changes", "/search"):
+        assert api.refused("GET", f"/api/gv/turns/t2{part}")[0] == 404
+    for query in ({}, {"file": "kept.py"}, {"commit": "def5678"}, {"scope": "app"}):
+        assert [turn["id"] for turn in api.listed("/api/gv/turns", "turns", **query)] == ["other"]
+    assert api.listed("/api/gv/turns", "turns", sessionId="s1") == []
+    found = api.listed("/api/gv/search", "matches", q="kept")
+    assert [match["turnId"] for match in found] == ["other"]
+    assert {decision["sessionId"] for decision in lists(api)["decisions"]} == {"s10"}
+    assert lists(api)["kontasks"] == []
+
+
 def scratch(tmp_path, name, wrap):
     return Api.over(wrap(RecordingStore(SqliteStore(tmp_path / str(name) / "ledger.db"))))
 

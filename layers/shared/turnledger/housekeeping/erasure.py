@@ -11,11 +11,11 @@ from functools import partial
 from typing import cast
 
 from turnledger.decisions.succession import withdraw
-from turnledger.housekeeping.tombstones import TO_DELETE, Identity, Kind, Stamp, bury_turn, queued
+from turnledger.housekeeping.tombstones import Identity, Kind, Stamp, bury_turn, queued
 from turnledger.ingest.sessions import describe_flow
 from turnledger.ingest.settle import roll_up
 from turnledger.records.decisions import DECISIONS, Decision, save_decision
-from turnledger.records.flows import FLOWS, SESSIONS, flow_sources
+from turnledger.records.flows import FLOWS, SESSIONS, TO_DELETE, flow_sources
 from turnledger.records.kontasks import KONTASKS, save_kontask
 from turnledger.records.news import TELLINGS
 from turnledger.records.turns import BLOB_PREFIX, TURNS, Turn, turn_named

@@ -8,15 +8,12 @@ from typing import Literal, NamedTuple
 from turnledger.core.errors import Conflict
 from turnledger.records.event_log import Log
 from turnledger.records.facts import Facts, Tokens
-from turnledger.records.flows import FLOWS, SESSIONS, Flow, Session, bind, sessions_of
+from turnledger.records.flows import FLOWS, SESSIONS, TO_DELETE, Flow, Session, bind, sessions_of
 from turnledger.records.turns import TURNS, Excerpt, Turn, save_turn
 from turnledger.storage.interface import Key, Put
 from turnledger.storage.transactions import Transaction
 
 Kind = Literal["turn", "session", "flow"]
-
-TO_DELETE = "to-delete"
-"""The partition of unfinished deletions, each under `<kind>#<id>`."""
 
 
 class Stamp(NamedTuple):

@@ -13,13 +13,16 @@ from turnledger.core.jsontext import Json
 from turnledger.records.totals import Sign, Tally, Totals
 from turnledger.storage.interface import Store
 from turnledger.storage.listing import Source, all_records
-from turnledger.storage.tables import Table, ids_by_table
+from turnledger.storage.tables import LAST, Table, ids_by_table, walk
 from turnledger.storage.transactions import Transaction
 
 FlowStatus = Literal["active", "paused", "completed", "abandoned"]
 
 DELETED = "deleted"
 """The list of tombstones: of turns, sessions and flows."""
+
+TO_DELETE = "to-delete"
+"""The partition of unfinished deletions, each under `<kind>#<id>`."""
 
 
 class Flow(Struct, kw_only=True, omit_defaults=True):
@@ -94,6 +97,12 @@ def live_session(session: Session | None, id: str) -> Session:
     if session is None or session.deleted:
         raise NotFound(f"There is no session {id}; list the sessions to find its id.")
     return session
+
+
+def leaving_sessions(store: Store) -> set[str]:
+    """The deleted sessions whose contents are still being removed, and which no reply may show."""
+    rows = walk(store, TO_DELETE, "session#", f"session#{LAST}")
+    return {row.key.sort.partition("#")[2] for row in rows}
 
 
 def ensure_session(tx: Transaction, id: str, *, at: str, by: str) -> Session:

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from msgspec import Struct
 
 from turnledger.core.errors import Conflict
-from turnledger.records.flows import SESSIONS, bind, book, ensure_flow, ensure_session, flow_sources
+from turnledger.records.flows import (
+    SESSIONS,
+    bind,
+    book,
+    ensure_flow,
+    ensure_session,
+    flow_sources,
+    leaving_sessions,
+)
 from turnledger.records.totals import Sign, Totals
 from turnledger.records.turns import NAMES, TURNS
 from turnledger.storage.interface import Store
@@ -59,6 +67,7 @@ class Area:
     filters: list[list[Source]]
     """For each filter, narrowest first, the lists that together hold what passes it."""
     names: list[set[str]]
+    leaving: set[str]
 
     @classmethod
     def of(cls, store: Store, asked: Place) -> "Area":
@@ -72,12 +81,15 @@ class Area:
             filters.append([Source(f"session:{asked.session_id}")])
         if asked.flow_id:
             filters.append(flow_sources(store, asked.flow_id))
-        return cls(filters, [{source.name for source in sources} for sources in filters])
+        names = [{source.name for source in sources} for sources in filters]
+        return cls(filters, names, leaving_sessions(store))
 
     def sources(self, otherwise: str) -> list[Source]:
         return self.filters[0] if self.filters else [Source(otherwise)]
 
     def __contains__(self, place: Place) -> bool:
+        if place.session_id in self.leaving:
+            return False
         return not any(names.isdisjoint(place.lists()) for names in self.names)
 
 

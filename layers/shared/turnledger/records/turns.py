@@ -11,7 +11,7 @@ from turnledger.core.jsontext import Json
 from turnledger.evidence.model import SignalKind
 from turnledger.records.event_log import Log
 from turnledger.records.facts import BriefFacts, Facts, Tokens
-from turnledger.records.flows import DELETED, SESSIONS, book
+from turnledger.records.flows import DELETED, SESSIONS, book, leaving_sessions
 from turnledger.records.totals import Sign, Totals
 from turnledger.records.usage import UsageLine, book_usage, usage_key
 from turnledger.storage.interface import Key, Put, Store
@@ -173,7 +173,8 @@ def turn_named(store: Store, name: str) -> Turn | None:
 
 
 def find_turn(store: Store, name: str) -> Turn:
-    return visible(turn_named(store, name), name)
+    leaving, turn = leaving_sessions(store), turn_named(store, name)
+    return visible(None if turn and turn.session_id in leaving else turn, name)
 
 
 def visible(turn: Turn | None, name: str) -> Turn:

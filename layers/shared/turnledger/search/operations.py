@@ -11,7 +11,7 @@ from turnledger.contract.operation import Context, Operation
 from turnledger.contract.replies import CursorFrame, Cuttable, Page
 from turnledger.contract.requests import Id, ListRead, Time
 from turnledger.core.roles import READERS
-from turnledger.records.flows import SESSIONS, Session, sessions_of
+from turnledger.records.flows import SESSIONS, Session, leaving_sessions, sessions_of
 from turnledger.records.turns import TURNS, Turn
 from turnledger.search.bounds import Bounds, Hit
 from turnledger.search.building import scope_digest
@@ -88,7 +88,7 @@ def _page(shelf: Shelf, query: SearchQuery, notes: dict[str, bool]) -> Page[Turn
     shards = read_manifest(store).shards
     shelf.keep_only(shards)
     hits = Hits(shelf, shards, phrases, _bounds(store, query), time.monotonic() + SEARCH_SECONDS)
-    describe = partial(_describe, store, Snipper(phrases))
+    describe = partial(_describe, store, Snipper(phrases), leaving_sessions(store))
     found: dict[str, TurnMatch] = {}
     while batch := list(islice(hits, query.limit - len(found))):
         heads = TURNS.get_many(store, (hit.member.key for hit in batch))
@@ -127,10 +127,12 @@ def _sessions(store: Store, query: SearchQuery) -> list[Session] | None:
     return sessions_of(store, query.flow_id) if query.flow_id else None
 
 
-def _describe(store: Store, snipper: Snipper, found: tuple[Hit, Turn | None]) -> TurnMatch | None:
+def _describe(
+    store: Store, snipper: Snipper, leaving: set[str], found: tuple[Hit, Turn | None]
+) -> TurnMatch | None:
     """None for a turn that has been deleted, or rewritten without the words, since its indexing."""
     hit, turn = found
-    if turn is None or not turn.visible:
+    if turn is None or not turn.visible or turn.session_id in leaving:
         return None
     snippet = snipper.snippet(read_passage(store, turn, hit.passage))
     if snippet is None and turn.log.blob != hit.member.blob:

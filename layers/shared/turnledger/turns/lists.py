@@ -9,7 +9,7 @@ from turnledger.contract.replies import CursorFrame, Cuttable, Page, cursor_page
 from turnledger.contract.requests import Id, ReversibleListRead, Time
 from turnledger.evidence.model import SignalKind
 from turnledger.records.facts import Facts
-from turnledger.records.flows import flow_sources
+from turnledger.records.flows import flow_sources, leaving_sessions
 from turnledger.records.turns import (
     BRIEFS,
     NAMES,
@@ -62,11 +62,13 @@ class TurnList(CursorFrame):
 
 def list_turns(context: Context, query: TurnsQuery) -> Page[TurnLine]:
     """Turns, newest first. Finds the turn that made a commit, edited a file or raised a signal."""
-    store = context.store
+    store, leaving = context.store, leaving_sessions(context.store)
     in_flow = flow_sources(store, query.flow_id) if query.flow_id else None
     sessions = None if in_flow is None else {source.name for source in in_flow}
 
     def keep(turn: TurnBrief) -> bool:
+        if turn.session_id in leaving:
+            return False
         in_place = sessions is None or f"session:{turn.session_id}" in sessions
         return in_place and _matches(turn, query) and _did(store, turn, query)
 
