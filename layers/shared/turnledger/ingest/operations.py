@@ -12,6 +12,7 @@ from turnledger.core.bodies import json_object
 from turnledger.core.errors import Forbidden, Invalid
 from turnledger.core.jsontext import Json
 from turnledger.core.roles import OWNERS, POSTERS
+from turnledger.ingest.adoption import reunite
 from turnledger.ingest.commit import Result, store_turn
 from turnledger.ingest.uploads import UploadReply, consume_upload, create_upload
 from turnledger.ingest.wire import WireTurn, normalise
@@ -68,6 +69,8 @@ def _post(context: Context, wire: WireTurn, replace: bool) -> PostReply:
         by=context.caller.name,
         mode="replace" if replace else "grow",
     )
+    if stored.turn and stored.result != "deleted":
+        reunite(context.store, stored.turn, posted.envelope)
     known = stored.turn or posted
     return {
         "id": known.id,
