@@ -58,6 +58,12 @@ def test_a_flow_that_a_turn_made_can_be_described_once(api):
     assert api.refused("POST", FLOWS, {"id": "f1", "title": "Lexer"})[0] == 409
 
 
+def test_a_session_can_start_with_its_runners_count_of_turns(api):
+    api.post("/api/gv/sessions", {"id": "s1", "turnSequence": 6})
+    assert api.post_turn({"id": "t1", "sessionId": "s1", "prompt": ""})["sequence"] == 7
+    assert api.post("/api/gv/sessions", {"id": "s1", "turnSequence": 0})["turnSequence"] == 7
+
+
 def test_the_session_owns_its_binding(api):
     api.post("/api/gv/sessions", {"id": "s1", "sessionType": "chat", "flowId": "f1"})
     assert api.post_turn(turn_with(flowId="f2"))["flowId"] == "f1"

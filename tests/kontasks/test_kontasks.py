@@ -47,6 +47,16 @@ def test_a_kontask_joins_its_turn_whichever_arrives_first(api, card_first):
     assert line == line | shown | {"sessionId": "s1"}
 
 
+@pytest.mark.parametrize("card_first", [True, False])
+def test_a_kontask_may_name_its_turn_only_in_its_context(api, card_first):
+    document = {"id": "k1", "title": "Ship it?", "context": {"requestId": "r1"}}
+    steps = [lambda: api.post(ALL, document), lambda: api.post_turn(turn_with(requestId="r1"))]
+    for step in steps if card_first else reversed(steps):
+        step()
+    assert api.summary()["kontask"]["title"] == "Ship it?"
+    assert (api.get(ONE)["requestId"], api.get(ONE)["sessionId"]) == ("r1", "s1")
+
+
 def test_an_answer_is_given_once_and_makes_one_decision(api):
     api.post(ALL, card())
     reviewer = api.acting_as("reviewer")

@@ -41,6 +41,20 @@ def test_a_tool_error_says_what_to_call_next(api, arguments, code, advice):
     assert (failed, error["code"], advice in error["next"]) == (True, code, True)
 
 
+def test_a_null_argument_gives_its_default(api):
+    api.post_turn({"id": "t1", "sessionId": "s1", "prompt": "Go"})
+    nulls = dict.fromkeys(("mode", "offset", "limit", "maxBytes", "field", "from"))
+    assert call(api, "konui_get_turn", requestId="t1", **nulls) == (False, api.summary())
+    assert call(api, "konui_get_turn", requestId=None)[0]
+
+
+def test_an_id_is_taken_under_the_name_that_a_reply_gave_it(api):
+    flow_id = api.post_turn({"id": "t1", "sessionId": "s1", "prompt": "Go"})["flowId"]
+    assert call(api, "konui_get_turn", turnId="t1") == (False, api.summary())
+    assert call(api, "konui_update_flow", flowId=flow_id, status="paused")[1]["status"] == "paused"
+    assert call(api, "konui_get_flow", id=flow_id, flowId="another")[0]
+
+
 def current(method, version="2026-07-28"):
     return rpc(method, _meta={VERSION_KEY: version})
 

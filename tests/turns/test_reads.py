@@ -15,6 +15,13 @@ def test_long_values_are_cut_before_a_page_holds_fewer_events(api):
     assert api.get(f"{TURN}/events", offset=80)["events"] == []
 
 
+def test_a_limit_above_the_most_gives_the_longest_page(api):
+    api.post_turn(turn_with(*(say("hi") for _ in range(201))))
+    page = api.get(f"{TURN}/events", limit=1000)
+    assert (len(page["events"]), page["limit"], page["nextOffset"]) == (200, 200, 200)
+    assert len(api.get("/api/gv/turns", limit=1000)["turns"]) == 1
+
+
 def test_changes_are_diffs_of_successful_edits(api):
     steps = edit("/r/a.py", "one\n", "two\n"), edit("/r/b.py", error=True), edit("/r/c.py")
     api.post_turn(turn_with(*steps, cwd="/r"))
@@ -63,7 +70,7 @@ def test_search_pages_and_shows_the_line_around_the_match(api):
         ("/api/gv/turns/other", {}, 404, "no turn other"),
         (TURN, {"mode": "brief"}, 400, "'summary' or 'full'"),
         (TURN, {"maxBytes": 1999}, 400, "2000"),
-        (f"{TURN}/events", {"limit": 201}, 400, "200"),
+        (f"{TURN}/events", {"limit": 0}, 400, "limit"),
         (f"{TURN}/events", {"offset": -1}, 400, "offset"),
         (f"{TURN}/events/1", {}, 404, "has 1 events"),
         (f"{TURN}/events/-1", {}, 404, "numbered from 0"),

@@ -22,6 +22,7 @@ from turnledger.core.redaction import redact
 from turnledger.storage.listing import Window
 
 _MOST_ARGUMENTS = 1_000
+_LONGEST_PAGE = 200
 
 
 def _not_blank(text: str) -> str:
@@ -35,7 +36,8 @@ Time = Annotated[str, BeforeValidator(times.normalise), WithJsonSchema({"type": 
 Label = Annotated[str, Field(min_length=1, max_length=200)]
 Title = Annotated[str, AfterValidator(_not_blank)]
 Index = Annotated[int, Field(ge=0, le=10**9)]
-Limit = Annotated[int, Field(ge=1, le=200)]
+Limit = Annotated[int, Field(ge=1), AfterValidator(lambda limit: min(limit, _LONGEST_PAGE))]
+"""Asking for more is no fault, since the reply says where the next page starts."""
 MaxBytes = Annotated[int, Field(ge=MIN_BYTES, le=MAX_BYTES)]
 
 
@@ -100,7 +102,7 @@ R = TypeVar("R", bound=Request)
 def parse(model: type[Q], arguments: object) -> Q:
     """Validate arguments. Raises Invalid, naming each cause and quoting no value."""
     try:
-        return model.model_validate(arguments)
+        return model.model_validate(_without_nulls(model, arguments))
     except ValidationError as error:
         problems = error.errors(include_url=False, include_input=False)[:3]
         raise Invalid(" ".join(_explain(model, problem) for problem in problems)) from None
@@ -110,6 +112,18 @@ def parse_redacted(model: type[R], arguments: Json) -> R:
     """Validate arguments that may be stored, and remove their secrets."""
     model.check_size(arguments)
     return parse(model, redact(arguments))
+
+
+def _without_nulls(model: type[BaseModel], arguments: object) -> object:
+    """Many clients send null for an argument that they leave out, so it gives the default."""
+    if not isinstance(arguments, dict) or None not in arguments.values():
+        return arguments
+    defaulted = {
+        field.alias or name
+        for name, field in model.model_fields.items()
+        if not field.is_required() and field.default is not None
+    }
+    return {k: v for k, v in arguments.items() if v is not None or k not in defaulted}
 
 
 def _explain(model: type[BaseModel], problem: Any) -> str:

@@ -1,11 +1,15 @@
 """Times: accepted in any RFC 3339 spelling or as epoch milliseconds, kept as sortable UTC text."""
 
+import re
 from datetime import UTC, datetime, timedelta
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 # Smaller numbers are most likely seconds: as milliseconds they fall before 1974.
 _EARLIEST_MILLIS = 10**11
+_LEAP_SECOND = re.compile(r"(?<=[T ]\d\d:\d\d:)60")
+# A query string turns the unescaped plus of an offset into a space.
+_LOST_PLUS = re.compile(r"(?<=[T ]\d\d:\d\d:\d\d)(\.\d+)? (?=\d\d:\d\d$)")
 _EXPECTED = "use RFC 3339, as in 2026-01-31T09:30:00Z, or epoch milliseconds"
 
 
@@ -40,7 +44,7 @@ def normalise(value: object) -> str:
                 return from_millis(float(text))
             problem = "is too small for epoch milliseconds"
         else:
-            moment = datetime.fromisoformat(text.replace(":60Z", ":59Z"))
+            moment = datetime.fromisoformat(_LOST_PLUS.sub(r"\1+", _LEAP_SECOND.sub("59", text)))
             if moment.tzinfo or len(text) == len("2026-01-31"):
                 return _format(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
             problem = "has no time zone"

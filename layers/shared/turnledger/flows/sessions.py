@@ -2,7 +2,7 @@
 
 from turnledger.contract.operation import Context
 from turnledger.contract.replies import CursorFrame, Page, cursor_page
-from turnledger.contract.requests import Id, Label, ListRead, ObjectRead, Request
+from turnledger.contract.requests import Id, Index, Label, ListRead, ObjectRead, Request
 from turnledger.core import times
 from turnledger.core.errors import Conflict
 from turnledger.core.ids import new_id
@@ -31,6 +31,7 @@ class _SessionMembers(Request):
 
 class NewSession(_SessionMembers):
     id: Id | None = None
+    turn_sequence: Index = 0
 
 
 class SessionChange(_SessionMembers):
@@ -50,7 +51,10 @@ class SessionList(CursorFrame):
 
 
 def create_session(context: Context, new: NewSession) -> SessionView:
-    """Start a session. Without `flowId`, its first turn gives it a flow."""
+    """Start a session. Without `flowId`, its first turn gives it a flow.
+
+    Its turns are numbered from after `turnSequence`.
+    """
     at, by = times.now(), context.caller.name
 
     def work(tx: Transaction) -> Session:
@@ -62,6 +66,7 @@ def create_session(context: Context, new: NewSession) -> SessionView:
             raise Conflict(f"Session {id} is in flow {session.flow_id}; PATCH flowId to move it.")
         session.session_type = session.session_type or new.session_type
         session.provider = session.provider or new.provider
+        session.sequence = max(session.sequence, new.turn_sequence)
         if new.flow_id:
             bind(tx, session, ensure_flow(tx, new.flow_id, at=at, by=by).id)
         return session

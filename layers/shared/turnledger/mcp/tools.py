@@ -27,6 +27,13 @@ _FINDERS = {
     "kontask": "konui_list_kontasks",
     "turn": "konui_list_turns for ids, or konui_get_turn for a turn's events",
 }
+# Replies say flowId or turnId, and agents pass an id on under the name that they read.
+_ID_NAMES = {
+    "/turns/{requestId}": {"turnId": "requestId", "id": "requestId"},
+    "/flows/{id}": {"flowId": "id"},
+    "/decisions/{id}": {"decisionId": "id"},
+    "/kontasks/{id}": {"kontaskId": "id"},
+}
 # Limits and patterns are left out, since a refusal explains them when they matter.
 _SHOWN = ("type", "enum", "description")
 
@@ -47,11 +54,21 @@ def call_tool(context: Context, params: Json) -> Json:
         raise RpcError(INVALID_PARAMS, f"There is no tool {name!r:.100}; call tools/list.")
     if not isinstance(arguments, dict):
         raise RpcError(INVALID_PARAMS, "arguments must be an object.")
+    tool = _tools()[name]
     try:
-        body, failed = _tools()[name].perform(context, lambda: arguments, DEFAULT_BYTES).body, False
+        outcome = tool.perform(context, lambda: _renamed(tool, arguments), DEFAULT_BYTES)
+        body, failed = outcome.body, False
     except LedgerError as error:
         body, failed = encode({**error.reply(), "next": _advice(name, error)}), True
     return {"content": [{"type": "text", "text": body.decode()}], "isError": failed}
+
+
+def _renamed(tool: Operation[Any], arguments: Json) -> Json:
+    names = next((names for part, names in _ID_NAMES.items() if part in tool.path), {})
+    for other, own in names.items():
+        if other in arguments and own not in arguments:
+            return {own if name == other else name: value for name, value in arguments.items()}
+    return arguments
 
 
 def _advice(name: str, error: LedgerError) -> str:
