@@ -17,6 +17,7 @@ def test_a_decision_for_a_turn_and_flow_that_are_not_known_yet_is_kept_whole(api
         reversibility="easy",
         affects=["store.py"],
         metadata={"ticket": None},
+        tags=["storage"],
     )
     made = api.post(DECISIONS, posted)
     assert read(api, made["id"]) == made == made | posted
@@ -41,7 +42,6 @@ def test_a_bad_decision_names_its_cause_and_stores_nothing(api):
         ({"title": " "}, 400, "title"),
         ({"chosen": {}}, 400, "chosen"),
         ({"sessionId": None}, 400, "turnId"),
-        ({"rational": "x"}, 400, "rationale"),
         ({"rationale": "x " * 150_000}, 413, "256,000"),
         ({"supersedes": "dec_none"}, 404, "supersedes"),
         ({"id": "d1", "supersedes": "d1"}, 400, "cycle"),

@@ -42,7 +42,7 @@ def test_a_kontask_joins_its_turn_whichever_arrives_first(api, card_first):
     shown = {"title": "Ship it?", "status": "pending", "choices": ["Ship", "Wait"]}
     assert api.summary()["kontask"] == shown
     assert api.get("/api/gv/flows/f1")["kontaskIds"] == ["k1"]
-    assert (api.get(ONE)["flowId"], api.get(ONE)["postedFlowId"]) == ("f1", "f0")
+    assert (api.get(ONE)["flowId"], api.get(ONE)["filedUnder"]["flowId"]) == ("f0", "f1")
     (line,) = api.listed(ALL, "kontasks", turnId="t1", flowId="f1", attention="true")
     assert line == line | shown | {"sessionId": "s1"}
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from turnledger.contract.operation import Context
@@ -59,6 +59,10 @@ class Evidence(Request):
 
 
 class NewDecision(Request):
+    """Unknown members are kept."""
+
+    model_config = ConfigDict(extra="allow")
+
     category: Category
     type: str = Field(max_length=80, description="<category>:<word>")
     title: Title
@@ -100,6 +104,7 @@ def create_decision(context: Context, new: NewDecision) -> DecisionView:
     """Record a design choice or deferred work for review. Give turnId, sessionId or flowId."""
     store = context.store
     content = new.model_dump(by_alias=True, exclude=_OWN_COLUMNS, exclude_none=True)
+    budget.keep_reserved(content, "clipped")
     if budget.size([new.title, content]) > MAX_CONTENT_BYTES:
         raise TooLarge(f"A decision takes at most {MAX_CONTENT_BYTES:,} bytes; shorten it.")
     if new.id:

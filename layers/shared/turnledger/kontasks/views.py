@@ -38,22 +38,28 @@ class KontaskLine(_Known):
     choices: list[str]
 
 
+class Filing(TypedDict):
+    sessionId: str | None
+    flowId: str | None
+
+
 class KontaskView(_Known):
     """With every other member that was posted."""
 
+    filedUnder: Filing
+    """Where it is now, which follows its turn and so may differ from what was posted."""
     description: NotRequired[Any]
     context: NotRequired[Json]
 
 
 def kontask_view(store: Store, kontask: Kontask, document: Json) -> KontaskView:
     known = _known(kontask, flow_ids(store, [kontask.place])[0])
-    as_posted = {"title": document["title"]}
+    names = ("title", "sessionId", "flowId")
+    as_posted = {name: document[name] for name in names if document.get(name)}
     if document.get("status") not in (None, "", "pending"):
         as_posted["status"] = document["status"]
-    for name, kept_as in (("sessionId", "postedSessionId"), ("flowId", "postedFlowId")):
-        if document.get(name) not in (None, known[name]):
-            as_posted[kept_as] = document[name]
-    return cast(KontaskView, known | document | known | as_posted)
+    filed = {"filedUnder": {"sessionId": known["sessionId"], "flowId": known["flowId"]}}
+    return cast(KontaskView, known | document | known | as_posted | filed)
 
 
 def kontask_lines(store: Store, kontasks: Sequence[Kontask]) -> list[KontaskLine]:

@@ -72,7 +72,7 @@ def show(id: str, as_json: bool) -> None:
             ("status", kontask["status"]),
             ("posted", f"{output.when(kontask['postedAt'])} by {kontask['postedBy']}"),
             ("turn", kontask["requestId"]),
-            ("flow", kontask["flowId"]),
+            ("flow", kontask["filedUnder"]["flowId"]),
             ("choices", choices),
             ("answer", f"{given['label']}, by {given['answeredBy']}" if given else None),
             ("note", given.get("note")),

@@ -1,7 +1,6 @@
 """A kontask's own HTML in its sandbox, and the token with which its page reads files for it."""
 
 from typing import cast
-from urllib.parse import urlsplit
 
 from turnledger.access.operations import CREATE_SESSION_TOKEN
 from turnledger.api.endpoints import Outgoing
@@ -43,7 +42,7 @@ def show_card(visit: Visit) -> Outgoing:
 
 def allow_files(visit: Visit) -> Outgoing:
     context = visit.context
-    session_id = GET_KONTASK.call(context, id=visit.id)["sessionId"]
+    session_id = GET_KONTASK.call(context, id=visit.id)["filedUnder"]["sessionId"]
     own_session = f"kontask:{visit.id}"[:_LONGEST_ID]
     try:
         issued = CREATE_SESSION_TOKEN.call(
@@ -65,5 +64,5 @@ def frame_source(visit: Visit) -> str:
 
 def _source(visit: Visit, path: str) -> str:
     """One of our paths, in a policy. A policy has no way to spell an IPv6 address."""
-    base_url = visit.incoming.base_url
-    return "'self'" if urlsplit(base_url).netloc.startswith("[") else base_url + path
+    incoming = visit.incoming
+    return "'self'" if incoming.header("host").startswith("[") else incoming.base_url + path
