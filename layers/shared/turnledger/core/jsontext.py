@@ -16,16 +16,19 @@ MAX_VALUES = 3_000_000
 encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder().decode
 
-# Escaped backslashes and whole pairs are matched first, so that only a lone half is captured.
-_SURROGATE = re.compile(
-    rb"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE
+_HIGH, _LOW = rb"[89abAB][0-9a-fA-F]{2}", rb"[c-fC-F][0-9a-fA-F]{2}"
+_LONE_HALF = re.compile(
+    rb"\\u[dD](?:%b(?!\\u[dD]%b)|(?<!\\u[dD]%b\\u[dD])%b)" % (_HIGH, _LOW, _HIGH, _LOW)
 )
 _TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} levels deep; flatten it."
 
 
 def mend_surrogates(data: bytes) -> bytes:
     """Replace escapes of half a character, which a cut-off emoji leaves, with U+FFFD."""
-    return _SURROGATE.sub(lambda match: rb"\ufffd" if match[1] else match[0], data)
+    # JSON holds no NUL, so one can stand in for each escaped backslash, which starts no escape.
+    if b"\0" in data:
+        return data
+    return _LONE_HALF.sub(rb"\\ufffd", data.replace(b"\\\\", b"\0")).replace(b"\0", b"\\\\")
 
 
 def decode(data: bytes) -> Any:

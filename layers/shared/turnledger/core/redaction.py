@@ -6,7 +6,7 @@ only on the strings that its hint matched.
 
 from collections.abc import Iterator
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import msgspec
@@ -30,6 +30,8 @@ _REST_OF_STRING = r'(?:[^"\\]|\\.)*"'
 _PRIVATE_KEY = "PRIVATE KEY"
 # Where secrets overlap, removing one can change how its neighbour reads.
 _MOST_PASSES = 4
+_FEW_STRINGS = 1_000
+_SHORTEST_HINT = len("KEY=")
 _BACKSLASH = ord("\\")
 
 
@@ -53,11 +55,8 @@ def redact_utf8(data: bytes) -> bytes:
 
 def redact(value: T) -> T:
     """A decoded JSON value without its secrets; the very same object if it has none."""
-    hinted = _within_limit(_hinted_strings(encode(value)))
-    if sum(map(len, hinted)) > MAX_SUSPECTS:
-        _within_limit(compiled(_JUDGED_HINT).finditer("\n".join(hinted).encode()))
     suspects = {}
-    for text in set(hinted):
+    for text in _strings_to_judge(encode(value)):
         redacted = redact_text(text)
         # The last two are harmless alone, but can make a secret of the string beside them.
         if redacted is not text or assignments.may_name_secret(text) or _PRIVATE_KEY in text:
@@ -73,6 +72,15 @@ def _hints() -> Any:
         hints.Add(rule.hint.encode())
     hints.Compile()
     return hints
+
+
+def _strings_to_judge(data: bytes) -> set[str]:
+    hinted = _hinted_strings(data)
+    first = list(islice(hinted, _FEW_STRINGS))
+    # Counting hints takes another scan, which is spared where there cannot be too many.
+    if len(first) == _FEW_STRINGS or sum(map(len, first)) > _SHORTEST_HINT * MAX_SUSPECTS:
+        _within_limit(compiled(_JUDGED_HINT).finditer(data))
+    return set(_within_limit(chain(first, hinted)))
 
 
 def _within_limit(suspects: Iterator[T]) -> list[T]:

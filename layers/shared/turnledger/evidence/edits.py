@@ -1,5 +1,7 @@
 """The files that the edit tools changed."""
 
+from itertools import islice
+
 from msgspec import Struct
 
 from turnledger.core.jsontext import Json
@@ -8,6 +10,9 @@ from turnledger.evidence.model import Call, Edit
 
 PATCH_TOOL = "apply_patch"
 EDIT_TOOLS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit", PATCH_TOOL})
+
+MAX_EDITS = 100_000
+"""Twice the calls that a turn can hold. Only patches, which name many files each, can pass it."""
 
 _PATCH_ACTIONS = ("*** Add File", "*** Update File", "*** Delete File")
 
@@ -22,14 +27,15 @@ class PatchSection(Struct):
 
 
 def find_edits(events: list[Json], calls: list[Call], cwd: str | None) -> list[Edit]:
-    return [
+    edits = (
         Edit(call.event, file)
         for call in calls
         if call.tool in EDIT_TOOLS and call.failed is False
         for file in dict.fromkeys(
-            relative_path(path, cwd) for path in files_named(events[call.event])
+            relative_path(path, cwd) for path in files_named(events[call.event])[:MAX_EDITS]
         )
-    ]
+    )
+    return list(islice(edits, MAX_EDITS))
 
 
 def files_named(call: Json) -> list[str]:
