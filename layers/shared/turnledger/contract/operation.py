@@ -12,7 +12,7 @@ from turnledger.core.errors import Forbidden, Invalid, LedgerError, Unavailable
 from turnledger.core.jsontext import Json
 from turnledger.core.roles import Caller, Roles
 from turnledger.core.settings import Settings
-from turnledger.storage.interface import Key, MissingBlob, Row, Store
+from turnledger.storage.interface import Contended, Key, MissingBlob, Row, Store
 
 T = TypeVar("T")
 Method = Literal["GET", "POST", "PATCH", "DELETE"]
@@ -113,6 +113,9 @@ class Operation(Generic[T]):
                 return self.run(context, request)
             except MissingBlob:
                 continue  # The turn grew between the reading of its row and of its log.
+            except Contended:
+                # DynamoDB refuses even a write with no condition while a transaction holds its row.
+                raise Unavailable("Another writer holds the same record; try again.") from None
             finally:
                 if self.method != "GET":
                     context.store.sync()

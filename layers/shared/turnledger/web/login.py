@@ -2,7 +2,6 @@
 
 import secrets
 import time
-from urllib.parse import urlsplit
 
 from msgspec import Struct
 
@@ -102,11 +101,10 @@ def _reader(incoming: Incoming, token: str) -> Context:
 
 
 def _cookie_name(incoming: Incoming) -> str:
-    address = urlsplit(incoming.base_url)
-    if address.scheme == "https":
+    if incoming.base_url.startswith("https:"):
         return "__Host-turnledger"
     # Browsers keep one jar for all of a host's ports, and two servers must not share a login.
-    return f"turnledger-{digest(address.netloc)[:8]}"
+    return f"turnledger-{digest(incoming.header('host'))[:8]}"
 
 
 def _cookie(incoming: Incoming) -> str:
