@@ -17,12 +17,12 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
-from threading import Event
+from threading import Event, Semaphore
 from typing import Any, cast
 
 from turnledger.cli import home
@@ -42,6 +42,7 @@ SESSIONS, FLOWS = 12, 3
 FAULT_RATE = 0.02
 """Of each call to the store. A post makes about fifteen."""
 
+_POSTS_PER_LIFE = (20, 300)
 _PATIENCE_SECONDS = 60
 
 Post = Callable[[Json], Any]
@@ -68,7 +69,7 @@ def turn_at(number: int, *, whole: bool) -> Json:
 
 def deliver(post: Post, numbers: Iterable[int]) -> dict[int, int]:
     """Post some turns. Returns the sequence that each was acknowledged with."""
-    sequences = {}
+    sequences: dict[int, int] = {}
     for number in numbers:
         late = [number % 2 == 0] if number % 3 == 0 else []
         for whole in (False, True, *late):
@@ -174,28 +175,28 @@ def through_kills(folder: Path, kills: int) -> dict[int, int]:
     """The turns that were acknowledged while a real server was killed again and again."""
     with closing(over_store(home.open_store(folder))) as owner:
         token = owner.request("POST", "/api/gv/tokens", {"role": "capture"})["token"]
-    dice, acknowledged, enough = random.Random(0), Event(), Event()
+    dice, acknowledged, enough = random.Random(0), Semaphore(0), Event()
 
     def write(url: str, writer: int) -> dict[int, int]:
         def post(turn: Json) -> Any:
             reply = client.post_turn(turn)
-            acknowledged.set()
+            acknowledged.release()
             return reply
 
         with Client(url, token, retries=0) as client:
             return deliver(post, takewhile(lambda _: not enough.is_set(), _share(count(), writer)))
 
     with ThreadPoolExecutor(WRITERS) as pool:
-        port, writers = "0", []
+        port = "0"
+        writers: list[Future[dict[int, int]]] = []
         try:
             for life in range(kills + 1):
                 with _server(folder, port) as url:
                     port = url.rpartition(":")[2]
                     writers = writers or [pool.submit(write, url, n) for n in range(WRITERS)]
-                    acknowledged.clear()
-                    if not acknowledged.wait(_PATIENCE_SECONDS):
-                        raise AssertionError(f"After kill {life}, nothing was acknowledged.")
-                    time.sleep(dice.uniform(0, 0.5))
+                    for _ in range(dice.randint(*_POSTS_PER_LIFE)):
+                        if not acknowledged.acquire(timeout=_PATIENCE_SECONDS):
+                            raise AssertionError(f"After kill {life}, the posts stopped.")
                     if life == kills:
                         enough.set()
                         sequences = _merged(writer.result() for writer in writers)

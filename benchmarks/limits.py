@@ -121,6 +121,7 @@ def _members(count: int) -> Json:
 ALLOWED: dict[str, Callable[[], bytes]] = {
     "one value": lambda: _turn([_say(_prose(_ROOM))]),
     "one value of emoji": lambda: _turn([_say(_filled("a🙂"))]),
+    "one value of half emoji": lambda: _turn([_say(_filled("_ud83d"))]).replace(b"_u", b"\\u"),
     "one value of short lines": lambda: _shell("pytest", _filled("a\n"), 1),
     "100,000 events": lambda: _turn([_say(_prose(640))] * MAX_EVENTS),
     "50,000 test runs": lambda: _shell("cd {} && pytest -q", _prose(1100) + "\n3 passed in 1s"),
@@ -159,7 +160,7 @@ REFUSED: dict[str, Callable[[], bytes]] = {
     "an event too many": lambda: _turn([_say(_prose(640))] * (MAX_EVENTS + 1)),
     "an event too many, with secrets": lambda: _secrets(MAX_EVENTS + 1),
     "named secrets in one value": lambda: _turn([_say(_filled("password=hunter2x9Zq\n"))]),
-    "secrets as members": lambda: _turn(extra=[{"password": "x9Zq"}] * (_VALUES // 2)),
+    "secrets as members": lambda: _turn(extra=[{"password": "x9Zq"}] * 500_000),
     "a call too many": lambda: _turn(toolCalls=[{"output": ""}] * (_CALLS + 1)),
     "1.5 million calls": lambda: _turn(toolCalls=[{}] * (_VALUES // 2)),
     "1.5 million model requests": lambda: _turn(modelUsage=[{}] * (_VALUES // 2)),
@@ -167,7 +168,7 @@ REFUSED: dict[str, Callable[[], bytes]] = {
     "a level too deep": lambda: _turn(extra=json.loads("[" * MAX_DEPTH + "]" * MAX_DEPTH)),
     "a million levels": lambda: b"[" * 10**6,
     "3 million faults": lambda: _turn(toolCalls=[0] * _VALUES),
-    "3 million unknown arguments": lambda: encode(_members(_VALUES)),
+    "500,000 unknown arguments": lambda: encode(_members(500_000)),
     "64 MB that end in a fault": lambda: _turn([_say(_filled("\\"))])[:-1],
 }
 

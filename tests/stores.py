@@ -53,20 +53,26 @@ def open_aws(scratch_home, monkeypatch):
     monkeypatch.setattr(DynamoHandler, "call_action", _one_at_a_time(DynamoHandler.call_action))
     monkeypatch.setattr(Table, "__deepcopy__", _snapshot, raising=False)
     with mock_aws():
-        original = _aws_store()
-        original.dynamodb.create_table(
-            TableName=TABLE,
-            KeySchema=[
-                {"AttributeName": "pk", "KeyType": "HASH"},
-                {"AttributeName": "sk", "KeyType": "RANGE"},
-            ],
-            AttributeDefinitions=[
-                {"AttributeName": name, "AttributeType": "S"} for name in ("pk", "sk")
-            ],
-            BillingMode="PAY_PER_REQUEST",
-        )
-        original.s3.create_bucket(Bucket=BUCKET)
+        original = empty_aws_store()
         yield lambda: copy.copy(original)
+
+
+def empty_aws_store():
+    """Call it while moto is active."""
+    store = _aws_store()
+    store.dynamodb.create_table(
+        TableName=TABLE,
+        KeySchema=[
+            {"AttributeName": "pk", "KeyType": "HASH"},
+            {"AttributeName": "sk", "KeyType": "RANGE"},
+        ],
+        AttributeDefinitions=[
+            {"AttributeName": name, "AttributeType": "S"} for name in ("pk", "sk")
+        ],
+        BillingMode="PAY_PER_REQUEST",
+    )
+    store.s3.create_bucket(Bucket=BUCKET)
+    return store
 
 
 @functools.cache

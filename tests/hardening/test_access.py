@@ -91,3 +91,9 @@ def test_an_upload_form_with_another_secret_is_refused(ledger):
     (call,) = (call.on(ledger) for call in CALLS if call.route == "POST /api/gv/uploads/{id}")
     call.body["secret"] = "guess"
     assert {call.send(client).status for client in ledger.clients.values()} == {403}
+
+
+def test_a_page_asked_for_under_a_malformed_host_wants_a_login(ledger):
+    assert (
+        ledger.clients["nobody"].request("GET", "/", headers={"host": "[localhost"}).status == 401
+    )

@@ -17,7 +17,7 @@ WRITES = [call for call in API if call.method != "GET" and call.roles != FILES]
 ATTEMPTS = 3
 """botocore's own, each of which must fail before the caller hears of it."""
 
-_CHOSEN = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z|_[0-9A-Z]{26}")
+_CHOSEN = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z|_[0-9A-Z]{26}|\b[0-9a-f]{16}\b")
 
 
 def contents(owner):

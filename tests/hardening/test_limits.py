@@ -1,8 +1,14 @@
 """Work and rows stay bounded at the edges of what may be posted. Timings are in benchmarks/."""
 
-import pytest
+import json
+import re
 
-from tests.ledger import bash, commit, edit, turn_with
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.ledger import bash, call, commit, edit, turn_with
+from turnledger.core.jsontext import decode
 from turnledger.flows.flows import MAX_DESCRIPTION_BYTES
 from turnledger.turns.rollup import MAX_NESTING
 
@@ -58,3 +64,16 @@ def test_subagents_nest_no_deeper_than_the_limit_whichever_arrives_first(api, or
     assert [reply.json["error"] for reply in refused] == [
         f"turn.parentTurnId nests subagents more than {MAX_NESTING} deep."
     ]
+
+
+def test_a_patch_of_countless_files_lists_the_first(api, monkeypatch):
+    monkeypatch.setattr("turnledger.evidence.edits.MAX_EDITS", 2)
+    patch = "".join(f"*** Add File: {name}\n+a\n" for name in "abc")
+    api.post_turn(turn_with(call("apply_patch", {"input": patch}), edit("d")))
+    assert api.summary()["filesEdited"] == ["a", "b"]
+
+
+@given(st.lists(st.sampled_from([r"\\", r"\ud83d", r"\uDE42", r"\u0041", "ud83d", "a"])))
+def test_half_a_character_is_replaced_and_nothing_else_is(escapes):
+    text = f'"{"".join(escapes)}"'
+    assert decode(text.encode()) == re.sub("[\ud800-\udfff]", "\ufffd", json.loads(text))

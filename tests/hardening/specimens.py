@@ -1,0 +1,104 @@
+"""A small store of each kind in each released format, with the replies that it gave.
+
+    python -m tests.hardening.specimens
+
+That writes the current format's. Once a format is released, its specimens never change.
+"""
+
+import base64
+import gzip
+import json
+import os
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from moto import mock_aws
+
+from tests.hardening.routes import API
+from tests.hardening.sample import fill
+from tests.ledger import Api, turn_with
+from tests.stores import BUCKET, TABLE, empty_aws_store
+from turnledger.core.settings import Settings
+from turnledger.housekeeping.chores import run_chores
+from turnledger.storage.interface import FORMAT
+from turnledger.storage.sqlite import SqliteStore
+
+FOLDER = Path(__file__).with_name("specimens")
+
+# The list of tokens changes as they expire, and the export has a format of its own.
+_READS = [
+    call
+    for call in API
+    if call.route.startswith("GET /api/") and call.path not in ("/api/gv/tokens", "/api/gv/export")
+]
+
+
+def load_sqlite(folder, path):
+    path.write_bytes(gzip.decompress((folder / "sqlite.db.gz").read_bytes()))
+
+
+def load_aws(folder, store):
+    dump = json.loads(gzip.decompress((folder / "aws.json.gz").read_bytes()))
+    for item in dump["items"]:
+        data = {"d": {"B": base64.b64decode(item["d"]["B"])}} if "d" in item else {}
+        store.dynamodb.put_item(TableName=TABLE, Item=item | data)
+    for key, (metadata, body) in dump["objects"].items():
+        store.s3.put_object(Bucket=BUCKET, Key=key, Metadata=metadata, Body=base64.b64decode(body))
+
+
+def recorded(folder, kind):
+    """A reader's token, and the reply to each address."""
+    return json.loads(gzip.decompress((folder / f"{kind}-replies.json.gz").read_bytes()))
+
+
+def reply_to(owner, path, query):
+    reply = owner.request("GET", path, **query)
+    assert reply.status == 200, reply.body
+    return reply.json if reply.body.startswith(b"{") else None
+
+
+def _fill(store):
+    owner = Api.over(store)
+    token = fill(owner).token
+    run_chores(store, Settings(index_cache=Path.home() / "index-cache"), seconds=None)
+    reads = [(call.path.format(**call.path_arguments()), call.query()) for call in _READS]
+    reply_to(owner, "/api/gv/search", {"q": "parser"})
+    # This leaves work in both queues.
+    owner.post_turn(turn_with(id="late", sessionId="s2"))
+    owner.delete("/api/gv/turns/late")
+    settled = [read for read in reads if read[0] != "/api/gv/search"]
+    return {"token": token, "replies": [(*read, reply_to(owner, *read)) for read in settled]}
+
+
+def _dump_aws(store):
+    objects = {}
+    for blob in store.list_blobs(""):
+        stored = store.s3.get_object(Bucket=BUCKET, Key=blob.key)
+        objects[blob.key] = stored["Metadata"], stored["Body"].read()
+    return {"items": store.dynamodb.scan(TableName=TABLE)["Items"], "objects": objects}
+
+
+def _json(value):
+    return json.dumps(
+        value, indent=1, default=lambda data: base64.b64encode(data).decode()
+    ).encode()
+
+
+def main():
+    files = {}
+    with tempfile.TemporaryDirectory() as scratch, mock_aws():
+        os.environ.update(HOME=scratch, AWS_DEFAULT_REGION="us-east-1")
+        with closing(SqliteStore(path := Path(scratch, "ledger.db"))) as store:
+            files["sqlite-replies.json"] = _json(_fill(store))
+        files["sqlite.db"] = path.read_bytes()
+        files["aws-replies.json"] = _json(_fill(store := empty_aws_store()))
+        files["aws.json"] = _json(_dump_aws(store))
+    folder = FOLDER / f"format-{FORMAT}"
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, data in files.items():
+        (folder / f"{name}.gz").write_bytes(gzip.compress(data, mtime=0))
+
+
+if __name__ == "__main__":
+    main()
