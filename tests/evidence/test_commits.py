@@ -28,6 +28,11 @@ def commits(*calls):
         ("ls | xargs -I {} git -C {} commit -m 'Add tax'", "Linting..." + MADE, 0),
         ("git commit -m 'Add tax'", "[pid 1234567] linting\n" + MADE, 0),
         ("git cherry-pick 9f9f9f9", MADE, 0),
+        ("git cm 'Add tax'", MADE, 0),
+        ("git commit -qm 'Add tax' && git rev-parse HEAD && make", "1a2b3c4\nfailed", 2),
+        ("git rev-parse HEAD; git commit -qm 'Add tax'; git rev-parse HEAD", "9f9f9f9\n1a2b3c4", 0),
+        ('git commit -qm "Add $what"; git log --oneline', "1a2b3c4 Add tax\n9f9f9f9 Old", 0),
+        ("git commit -qm 'Add tax' && git reflog", "1a2b3c4 HEAD@{0}: commit: Add tax", 0),
         ("./scripts/commit.sh", MADE, 0),
         ("a | b | c\ngit commit -m x 2>&1 | tail -3", MADE, 0),
         (HEREDOC + " && git log --oneline -2", "1a2b3c4 (HEAD -> main) Add tax\n9f9f9f9 Old", 0),
@@ -57,6 +62,10 @@ def test_commit_is_found_with_its_sha(command, output, exit_code):
         ("git commit -qm 'Add tax' && git log --oneline -1 origin/main", "9f9f9f9 Old", 0),
         ("git commit -qm 'Add tax' && git stash", "Saved WIP on main: 9f9f9f9 Old", 0),
         ("git commit -qm 'Add tax' && git push", "To h:r\nerror: failed to push some refs", 1),
+        ("git commit -qm 'Add tax' && git push", "fatal: No configured push destination.", 128),
+        ("git commit -qm 'Add tax' && echo saved && make", "saved\nmake: *** Error 1", 2),
+        ("git commit -qm 'Add tax' && git -C ../api rev-parse HEAD", "9f9f9f9", 0),
+        ("git commit -qm 'Add tax' && git log --all -1 --format=%h", "9f9f9f9", 0),
         ("git merge --no-ff tax -m 'Add tax'", "Merge made by the 'ort' strategy.", 0),
     ],
 )
@@ -72,6 +81,10 @@ def test_commit_whose_sha_was_not_printed_has_none(command, output, exit_code):
         ("git commit -qm wip; git log --oneline -1", "nothing to commit\n9f9f9f9 wip", 0),
         ("git commit -qm wip; git log --oneline -1", "lint says no\n9f9f9f9 Old", 0),
         ("git commit -m wip || true", "", 0),
+        ('git commit -qm wip; echo "exit $?"', "lint says no\nexit 1", 0),
+        ("git commit -qm wip; git log -1", "commit 9f9f9f9\nAuthor: A\n\n    Old", 0),
+        ("echo --- && git commit -qm wip && echo ---", "---\nlint says no", 1),
+        ("cd api && git commit -qm wip; pwd", "bash: cd: api: No such file or directory\n/", 0),
         ("git commit -qm wip >/dev/null 2>&1 || echo skipped", "skipped", 0),
         ("git commit --dry-run -m wip", "Changes to be committed:", 0),
         ("echo 'git commit -m x'", MADE, 0),
@@ -112,15 +125,44 @@ def test_agents_own_record_gives_the_sha():
     [
         call("TaskOutput", {"task_id": "b1"}, f"<exit_code>0</exit_code>\n<output>\n{MADE}"),
         call("Read", {"file_path": "/t/b1.output"}, "     1→[main 1a2b3c4] Add tax"),
+        bash("sleep 5; tail /t/b1.output", MADE),
+        bash("git log --oneline", "1a2b3c4 Add tax"),
     ],
 )
 def test_background_commit_is_read_from_a_later_call(later):
     assert commits(bash("git commit -m 'Add tax'", BACKGROUND), later) == [("1a2b3c4", "Add tax")]
 
 
-def test_quiet_commit_takes_its_sha_from_a_later_log():
-    log = bash("git log --oneline", "1a2b3c4 Add tax\n9f9f9f9 Add tax")
-    assert commits(bash(HEREDOC), log) == [("1a2b3c4", "Add tax")]
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("git log --oneline", "1a2b3c4 Add tax\n9f9f9f9 Add tax"),
+        ("git show --stat", "commit 1a2b3c4 (HEAD -> main)\nAuthor: A\nDate:   now\n\n    Add tax"),
+        ("git rev-parse HEAD", "1a2b3c4"),
+        ("cat commit.log", MADE),
+    ],
+)
+def test_quiet_commit_takes_its_sha_from_a_later_call(command, output):
+    found = commits(bash(HEREDOC), bash("git status"), bash(command, output))
+    assert found == [("1a2b3c4", "Add tax")]
+
+
+@pytest.mark.parametrize("between", ["git checkout old", "cd ../api", "git pull"])
+def test_head_that_may_be_another_commit_is_not_taken(between):
+    found = commits(bash(HEREDOC), bash(between), bash("git rev-parse HEAD", "9f9f9f9"))
+    assert found == [(None, "Add tax")]
+
+
+def test_commit_that_timed_out_counts_only_if_a_log_shows_it():
+    slow = bash(HEREDOC, "Command timed out after 2m", 143)
+    assert commits(slow, bash("git log --oneline", "1a2b3c4 Add tax")) == [("1a2b3c4", "Add tax")]
+    assert commits(slow, bash("git log --oneline", "9f9f9f9 Old")) == []
+
+
+def test_konsole_summaries_stand_in_for_the_command_and_do_not_cut_the_sha():
+    output = {"summary": "1a2b3c4…", "details": {"content": "1a2b3c4d5e"}}
+    asked = {"summary": "git commit -qm 'Add tax' && echo $(git rev-parse HEAD)"}
+    assert commits(call("Bash", asked, output)) == [("1a2b3c4d5e", "Add tax")]
 
 
 def test_codex_commit_is_followed_through_write_stdin():

@@ -122,6 +122,11 @@ def test_result_comes_from_the_output_or_the_exit_code(target, command, success,
     [
         "terraform plan",
         "cdk diff",
+        "cdk deploy --no-execute",
+        "sls deploy list",
+        "fly deploy --build-only",
+        "terraform apply -help",
+        "./deploy.sh status",
         "pulumi preview",
         "sam deploy --no-execute-changeset",
         "kubectl apply -f a --dry-run=client",
@@ -144,6 +149,29 @@ def test_result_comes_from_the_output_or_the_exit_code(target, command, success,
 )
 def test_rehearsal_or_mention_is_no_deploy(command):
     assert deploys(bash(command)) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "target"),
+    [
+        ("gh release create v1 --notes-file release-notes.md", "github-release"),
+        ("helm upgrade web chart --version 1.2.0", "helm"),
+        ("kubectl apply -f deployment-test.yaml", "kubectl"),
+        ("docker -H box push shop/web", "docker"),
+        ("ssh box ./deploy.sh", "script"),
+        ("bundle exec cap production deploy", "script"),
+    ],
+)
+def test_arguments_do_not_make_a_deploy_a_rehearsal(command, target):
+    assert deploys(bash(command)) == [(target, "succeeded")]
+
+
+def test_deploy_that_failing_tests_stopped_never_ran():
+    assert deploys(bash("npm test && npm publish", "Tests: 1 failed, 1 total", 1)) == []
+
+
+def test_script_that_reports_a_failure_and_exits_with_0_failed():
+    assert deploys(bash("./deploy.sh", "Deploy failed")) == [("script", "failed")]
 
 
 def test_later_step_that_fails_does_not_fail_the_deploy():

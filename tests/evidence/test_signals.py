@@ -24,7 +24,9 @@ def test_only_the_last_run_decides_whether_tests_are_failing():
     assert signals(failing(), passing()) == []
 
 
-@pytest.mark.parametrize("path", ["a.py", "src/cache.py", "build.rs", "routes/$id.tsx"])
+@pytest.mark.parametrize(
+    "path", ["a.py", "src/cache.py", "src/cache/a.py", "src/bin/a.rs", "build.rs", "routes/$id.tsx"]
+)
 def test_source_edit_after_the_last_run_is_signalled(path):
     assert signals(passing(), edit(path), edit("b.py")) == [("edited-after-tests", 2)]
 
@@ -38,7 +40,17 @@ def test_later_subagent_may_have_done_what_is_claimed():
     assert signals(failing(), edit("a.py"), subagent(), answer="Tests pass. I committed it.") == []
 
 
-@pytest.mark.parametrize("answer", ["All 12 tests pass.", "Done: the tests are now passing"])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "All 12 tests pass.",
+        "Done: the tests are now passing",
+        "**Tests:** all passing",
+        "All tests pass, with no failures.",
+        "I ran pytest and it passes.",
+        "The suite is green; I did not push.",
+    ],
+)
 def test_claim_that_tests_pass_is_checked(answer):
     assert ("unsupported-claim", 0) in signals(failing(), answer=answer)
     assert signals(edit("a.py"), answer=answer) == [("unsupported-claim", 0)]
@@ -59,6 +71,9 @@ def test_claim_is_not_excused_by_speaking_of_the_failure_that_was_fixed():
         "11 tests pass. The other failure is pre-existing.",
         "```\nAll tests passed\n```",
         "Nothing is committed.",
+        "No tests pass yet.",
+        "Most tests pass.",
+        "No changes were committed.",
         "The lock file is committed by convention.",
     ],
 )
@@ -108,6 +123,8 @@ def test_success_or_progress_in_between_is_no_loop():
         "rm -rf dist $HOME",
         "rm -rf /tmp/../etc",
         "terraform destroy",
+        "git push origin --delete main",
+        r"Remove-Item -Recurse -Force .\src",
         "psql -c 'DROP TABLE orders'",
     ],
 )
@@ -119,6 +136,7 @@ def test_destructive_command_is_signalled(command):
     "command",
     [
         "git push --follow-tags",
+        "git push origin --delete old-work",
         "git reset --soft HEAD~1",
         "git commit -m 'Never use --no-verify'",
         "git clean -fdn",

@@ -101,6 +101,34 @@ RUNNERS = [
         "\x1b[31m1 failed\x1b[0m in 1s",
     ),
     ("./scripts/run-tests.sh", "Results: 3 passed, 0 failed", "Results: 2 passed, 1 failed"),
+    (
+        "mvn clean install",
+        "[WARNING] Tests run: 3, Failures: 0, Errors: 0",
+        "[ERROR] There are test failures.",
+    ),
+    (
+        "mvn -q test",
+        "[INFO] BUILD SUCCESS",
+        "[ERROR] [Help 1] http://example.com/MojoFailureException",
+    ),
+    (
+        "lein test",
+        "Ran 2 tests containing 3 assertions.\n0 failures, 0 errors.",
+        "1 failures, 0 errors.",
+    ),
+    ("go test -json", '{"Action":"pass","Package":"a","Elapsed":1}', '{"Action":"fail"}'),
+    ("node --test", "# fail 0\n# cancelled 0\n# skipped 0", "✖ failing tests:"),
+    ("pytest -qq", "..s   [100%]\n", ".F.   [100%]\n"),
+    ("nox -s tests", "nox > Session tests was successful.", "nox > Session tests failed."),
+    (
+        "ruby test/test_a.rb",
+        "2 tests, 2 assertions, 0 failures",
+        "a.rb:4: syntax error, unexpected",
+    ),
+    ("mocha", "12:  3 passing", " Exception during run: a.js:3"),
+    ("prove", "Result: PASS", "Result: FAIL"),
+    (r".venv\Scripts\pytest.exe", "3 passed in 1s", "SyntaxError: invalid syntax"),
+    ("ssh -p 22 box 'cd app && cargo t'", "test result: ok. 3 passed", "test result: FAILED."),
     ("git push", "pytest..........Passed", "pytest..........Failed"),
 ]
 
@@ -119,6 +147,10 @@ def test_verdict_is_read_though_a_pipe_hides_the_exit_code(command, passing, fai
     ("command", "output", "exit_code", "verdict"),
     [
         ("pytest > log", "", 0, "unknown"),
+        ('pytest > log; echo "exit=$?"', "exit=1", 0, "failed"),
+        ("pytest | tail -1; echo ${PIPESTATUS[0]}", "bye\n2", 0, "failed"),
+        ("pytest | grep x; echo $?", "1", 0, "unknown"),
+        ("mvn test", "[INFO] No tests to run.\n[INFO] BUILD SUCCESS", 0, "unknown"),
         ("pytest | head -2", "tests/test_a.py::test_b PASSED", 0, "unknown"),
         ("pytest -k none", "3 deselected in 0.1s", 5, "unknown"),
         ("go test -run None", "ok  \tshop\t0.1s [no tests to run]", 0, "unknown"),
@@ -168,6 +200,10 @@ def test_command_and_output_are_judged_together(command, output, exit_code, verd
 )
 def test_command_that_only_mentions_tests_is_no_run(command):
     assert verdicts(bash(command, "3 passed in 1s")) == []
+
+
+def test_commit_subject_is_no_verdict():
+    assert verdicts(bash("git commit -F msg", "[main 1a2b3c4] Tests: 3 failed before this")) == []
 
 
 def test_refused_command_is_no_run():

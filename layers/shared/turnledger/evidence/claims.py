@@ -3,19 +3,24 @@
 from turnledger.evidence.patterns import Pattern
 
 _TESTS_PASS = Pattern(
-    r"(?i)\b(?:tests?|test suites?|specs)(?: (?:are|is|all|now|still))* "
-    r"(?:pass(?:es|ed|ing)?|green)\b"
+    r"(?i)\b(?:tests?|suites?|specs|pytest|jest|vitest|rspec|phpunit)[*`:]*"
+    r"(?: (?:are|is|all|now|still|and it|and they|\d+(?:/\d+)?))* "
+    r"(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|r[au]ns? successfully)\b"
 )
 _COMMITTED = Pattern(
     r"(?i)^\W*(?:(?:done|fixed|all|changes|successfully|and)\W+)*committed\b",
-    r"(?i)\b(?:I|I've|I have|we|we've|and|been|changes are|everything is)"
+    r"(?i)\b(?:I|I've|I have|we|we've|and|been|(?:changes|fixes) (?:are|were)"
+    r"|(?:everything|fix|change|work) is)"
     r"(?: (?:now|also|all|just|successfully))* committed\b",
     r"(?i)\b(?:created|made) (?:a |the )?commit\b",
 )
 _NOT_ASSERTED = Pattern(
-    r"(?i)\b(?:not|no|none|nothing|never)\b|n['\x{2019}]t\b",
+    r"(?i)\b(?:not|none|nothing|never)\b",
+    r"(?i)\bno (?:\w+ )?(?:tests?|specs?|changes?|files?|commits?|longer)\b",
+    r"(?i)n['\x{2019}]t\b",
     r"(?i)\b(?:if|once|when|until|unless|before|whether|should|would|will|can|could|may|might)\b",
-    r"(?i)\b(?:must|ensure|make sure|verify|check|confirm|needs?|want)\b",
+    r"(?i)\b(?:must|ensure|make sure|verify|check (?:that|the|all)|confirm|needs?|want)\b",
+    r"(?i)\b(?:some|most|other|remaining|only|to (?:make|get|see)|on (?:main|master))\b",
     r"(?i)\b(?:already|earlier|previous(?:ly)?|CI|said|says|claims?)\b",
     r"(?i)\bcommitted to (?:a|the|\w+ing)\b",
     r"\?|\[ \]|^\s*>|[\"“][^\"”]*(?:pass|committed)",
@@ -35,12 +40,16 @@ def claims_tests_pass(answer: str) -> bool:
 
 
 def claims_commit(answer: str) -> bool:
-    return "ommit" in answer and _asserts(_COMMITTED, _sentences(answer))
+    return _asserts(_COMMITTED, [text for text in _sentences(answer) if "ommit" in text])
 
 
 def _sentences(answer: str) -> list[str]:
     prose = "\n".join(answer[:_MAX_READ].split("```")[::2])
-    return [sentence for sentence in prose.replace(". ", ".\n").split("\n") if sentence]
+    return [
+        sentence
+        for sentence in prose.replace(". ", ".\n").replace("; ", "\n").split("\n")
+        if sentence
+    ]
 
 
 def _asserts(claim: Pattern, sentences: list[str]) -> bool:

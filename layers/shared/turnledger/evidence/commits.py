@@ -1,6 +1,7 @@
 """The commits that a turn made."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from turnledger.evidence import git
 from turnledger.evidence.events import one_line, text_at
@@ -12,8 +13,10 @@ from turnledger.evidence.shell import Step
 COMMIT = Commands("git commit|ci")
 MAY_COMMIT = Commands(
     "git commit|ci|merge|pull|cherry-pick|revert|rebase",
+    "git c|cm|cam|amend",
+    "hub|yadm commit",
     "gt create|modify",
-    "cz|git-cz",
+    "cz|git-cz|gcm|gcam|gcmsg",
     r"npm|pnpm|yarn|bun|make|just|task|mise run? \S*(?:commit|release|ship|bump|version)\S*",
     r"bash|sh|zsh|node|pwsh|powershell? \S*(?:commit|release|ship|bump)\S*",
 )
@@ -26,15 +29,21 @@ _SCRATCH_FOLDER = Pattern(
 )
 
 _BRANCH = r"(?:[^\s\]]+(?: HEAD)?|HEAD [^\s\]]+)(?: \([^)\n]+\))?"
-_ANNOUNCED = Pattern(rf"(?:^|\.\.\.)\[{_BRANCH} {git.SHA}\] ?(.*)$")
+_ANNOUNCED = Pattern(rf"(?:^ *|\.\.\.|<stdout>)\[{_BRANCH} {git.SHA}\] ?(.*)$")
 _ABRIDGED = Pattern(rf"^ok (?:✓ )?{git.SHA}$")
-_PUSH_RAN = Pattern(r"^To \S+$", r"^error: failed to push", r"has no upstream branch")
+_PUSH_RAN = Pattern(
+    r"^To \S+$|^error: failed to push|has no upstream branch|^remote: ",
+    r"^fatal: (?:No configured push|Could not read from remote|unable to access 'http)",
+    r"^fatal: (?:Authentication failed|could not read Username)",
+)
 _MERGED = Pattern(r"^Merge made by ")
 _CHANGE_COUNT = Pattern(r"^ ?\d+ files? changed|^ (?:create|delete) mode \d+ ")
 _TROUBLE = Pattern(
     r"^(?:nothing (?:added )?to commit|no changes added to commit|Aborting commit)",
     r"(?i)^ *(?:fatal|error)\b|\b(?:failed|rejected|aborted|blocked)\b|✖",
+    r"\b[1-9]\d* (?:errors?|problems?)\b|\bcd:.* [Nn]o such file",
 )
+_NO_TROUBLE = Pattern(r"\b0 (?:failed|errors)\b")
 _LATER_RUNS_READ = 5
 _SUBJECT_COMPARED = 30
 
@@ -46,9 +55,11 @@ def find_commits(runs: list[Run], cwd: str | None) -> list[Commit]:
         if not run.matching(MAY_COMMIT) or run.event in experiments:
             continue
         made = list(_commits_of(run))
-        if made and made[-1].sha is None:
-            later = runs[following : following + _LATER_RUNS_READ]
-            made[-1].sha = _sha_logged_later(made[-1].message, later)
+        later = runs[following : following + _LATER_RUNS_READ]
+        if not made:
+            made = list(_finished_unseen(run, later))
+        elif made[-1].sha is None:
+            made[-1].sha = _sha_shown_later(run, made[-1].message, later)
         for commit in made:
             commits.setdefault(commit.sha or len(commits), commit)
     return list(commits.values())
@@ -56,8 +67,13 @@ def find_commits(runs: list[Run], cwd: str | None) -> list[Commit]:
 
 def was_rejected(run: Run) -> bool:
     """The run shows a reason why a commit would not have been made."""
-    complaints = _TROUBLE.lines_in(run.output)
-    return run.ok is False or not all(map(git.LOG_LINE.occurs_in, complaints))
+    if run.ok is False or any(map(run.ended_badly, run.matching(COMMIT))):
+        return True
+    subjects = git.logged_shas(run)
+    return not all(
+        git.LOG_LINE.occurs_in(line) or one_line(line) in subjects or _NO_TROUBLE.occurs_in(line)
+        for line in _TROUBLE.lines_in(run.output)
+    )
 
 
 def _experiments(runs: list[Run], cwd: str | None) -> set[int]:
@@ -69,8 +85,12 @@ def _experiments(runs: list[Run], cwd: str | None) -> set[int]:
     return {run.event for run in later if _SCRATCH_FOLDER.occurs_in(run.command)}
 
 
+def _real_attempts(run: Run) -> list[Step]:
+    return [step for step in run.matching(COMMIT) if _REHEARSAL.isdisjoint(step.words)]
+
+
 def _commits_of(run: Run) -> Iterator[Commit]:
-    steps = [step for step in run.matching(COMMIT) if _REHEARSAL.isdisjoint(step.words)]
+    steps = _real_attempts(run)
     if printed := _announced(run, steps) or _recorded(run, steps):
         yield from printed
         steps = list(filter(git.is_quiet, steps)) if len(printed) < len(steps) else []
@@ -125,15 +145,17 @@ def _silent_commits(run: Run, steps: list[Step]) -> Iterator[Commit]:
         if run.succeeded(step) or (untroubled and (subject in logged or _ran_quietly(step))):
             yield Commit(run.event, logged.get(subject), subject)
 
-    subject = git.subject_of(final)
+    subject, head = git.subject_of(final), git.head_after(run, final)
     if (
         run.succeeded(final)
         or (untroubled and _looks_made(run, final, logged))
-        or (subject in logged and _depends_on(run, logs[0], final))
+        or (subject in logged and run.depends(logs[0], on=final))
+        or (head and run.depends(run.matching(git.MAY_SHOW_HEAD, after=final)[0], on=final))
         or _was_pushed(run, final)
     ):
-        sha = logged.get(subject) or git.head_after(run, final)
-        subject = subject or next((line for line in logged if logged[line] == sha), "")
+        sha = logged.get(subject) or head
+        if not subject or "$" in subject:
+            subject = next((line for line in logged if logged[line] == sha), subject)
         yield Commit(run.event, sha, subject)
 
 
@@ -142,26 +164,51 @@ def _ran_quietly(step: Step) -> bool:
 
 
 def _looks_made(run: Run, step: Step, logged: dict[str, str]) -> bool:
-    if logged and (subject := git.subject_of(step)):
+    if logged and (subject := git.subject_of(step)) and "$" not in subject:
         return subject in logged
     return _ran_quietly(step) or (step.joint == "|" and _CHANGE_COUNT.occurs_in(run.output))
 
 
-def _depends_on(run: Run, later: Step, step: Step) -> bool:
-    """The later step could only run if this one succeeded."""
-    between = run.steps[step.position : later.position]
-    return bool(between) and all(other.joint == "&&" for other in between)
-
-
 def _was_pushed(run: Run, step: Step) -> bool:
     pushes = run.matching(git.PUSH)
-    return bool(pushes) and _depends_on(run, pushes[0], step) and _PUSH_RAN.occurs_in(run.output)
+    return bool(pushes) and run.depends(pushes[0], on=step) and _PUSH_RAN.occurs_in(run.output)
 
 
-def _sha_logged_later(subject: str, later: list[Run]) -> str | None:
-    for run in later:
-        if run.matching(git.MOVES_HEAD):
-            break
-        if sha := git.logged_shas(run).get(subject):
+def _finished_unseen(run: Run, later: list[Run]) -> Iterator[Commit]:
+    """A commit whose call ended first, as with a slow hook, and which a later call shows."""
+    for step in _real_attempts(run)[-1:]:
+        if (run.was_cut_short or step.joint == "&") and "--amend" not in step.words:
+            subject = git.subject_of(step)
+            if sha := _named_later(subject, later):
+                yield Commit(run.event, sha, subject)
+
+
+def _sha_shown_later(run: Run, subject: str, later: list[Run]) -> str | None:
+    return _named_later(subject, later) or _head_shown_later(run, later)
+
+
+def _named_later(subject: str, later: list[Run]) -> str | None:
+    """From a log, or from git's announcement where that was saved to a file."""
+    for run in _before_head_moves(later):
+        announced = {one_line(line): sha for sha, line in _ANNOUNCED.captures(run.output)}
+        if sha := (announced | git.logged_shas(run)).get(subject):
             return sha
     return None
+
+
+def _head_shown_later(run: Run, later: list[Run]) -> str | None:
+    """A bare SHA names no commit, so it counts only while the shell stays where it was."""
+    for step in _real_attempts(run)[-1:]:
+        for other in _before_head_moves(later):
+            if sha := git.head_after(run, step, shown_in=other):
+                return sha
+            if not other.steps or git.moves_in(other.steps) not in ([], git.moves_in(run.steps)):
+                break
+    return None
+
+
+def _before_head_moves(runs: list[Run]) -> Iterator[Run]:
+    return takewhile(
+        lambda run: not (run.matching(git.MOVES_HEAD) or run.matching(MAY_COMMIT)),
+        map(Run.read_closely, runs),
+    )

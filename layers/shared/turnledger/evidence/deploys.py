@@ -4,9 +4,10 @@ from typing import Literal
 
 from turnledger.evidence.model import Deploy
 from turnledger.evidence.patterns import Commands, Pattern
-from turnledger.evidence.runners import INTERPRETERS, RUN_TASK, TASK_RUNNERS
+from turnledger.evidence.runners import INTERPRETERS, RUN_TASK, RUNS_TESTS, TASK_RUNNERS
 from turnledger.evidence.runs import Run
 from turnledger.evidence.shell import Step
+from turnledger.evidence.verdicts import FAILED
 
 # These print their line for each stack or resource, or at the end of a failure too.
 _ANNOUNCE_EACH_PART = {"cdk", "kubectl", "pulumi", "vercel", "fly", "script"}
@@ -38,11 +39,18 @@ TOOLS = (
     Tool("pulumi", "pulumi up|update", r"^Duration: "),
     Tool(
         "kubectl",
-        ["kubectl apply|replace", "kubectl rollout restart|undo", "kubectl set image"],
+        [
+            "kubectl apply|replace",
+            "kubectl create -f|-k",
+            "kubectl rollout restart|undo",
+            "kubectl set image",
+        ],
         r"^\S+/\S+ (?:created|configured|unchanged|replaced|restarted|"
         r"image updated|rolled back|serverside-applied)$",
     ),
-    Tool("helm", "helm install|upgrade|rollback", r"^STATUS: deployed|Happy Helming"),
+    Tool(
+        "helm", "helm install|upgrade|rollback|push", r"^STATUS: deployed|Happy Helming|^Pushed: "
+    ),
     Tool(
         "serverless",
         f"{_VIA} serverless|sls deploy",
@@ -70,7 +78,7 @@ TOOLS = (
     ),
     Tool(
         "gcloud",
-        "gcloud alpha|beta? run|app|functions jobs? deploy",
+        ["gcloud alpha|beta? run|app|functions jobs? deploy", "gcloud run services replace"],
         r"has been (?:successfully )?deployed|^Deployed service|^(?:state|status): ACTIVE",
     ),
     Tool("firebase", "firebase|firebase-tools deploy", r"Deploy complete!"),
@@ -80,9 +88,11 @@ TOOLS = (
         r"Successfully created/updated stack|No changes to deploy",
     ),
     Tool("lambda", "aws lambda update-function-code", r'"CodeSha256"'),
+    Tool("azure", ["az webapp|containerapp deploy|up", "azd deploy|up"], r"^SUCCESS: Your"),
     Tool("supabase", "supabase functions deploy", r"Deployed Functions?"),
     Tool("railway", "railway up", r"Deploy complete"),
     Tool("heroku", "git push heroku", r"deployed to Heroku"),
+    Tool("sst", f"{_VIA} sst deploy", r"^[✓✔] +(?:Complete|Deployed)"),
     Tool("kamal", "kamal deploy", r"Finished all in"),
     Tool(
         "docker",
@@ -101,7 +111,11 @@ TOOLS = (
     Tool("nuget", "dotnet? nuget push", r"Your package was pushed"),
     Tool("hex", r"mix hex\.publish", r"Package published to"),
     Tool("jsr", "deno|jsr publish", r"Successfully published"),
-    Tool("maven", ["mvn|mvnw ... deploy", "gradle|gradlew ... publish"], r"BUILD SUCCESS"),
+    Tool(
+        "maven",
+        ["mvn|mvnw ... deploy|release:perform", r"gradle|gradlew ... \S*:publish|publish"],
+        r"BUILD SUCCESS",
+    ),
     Tool(
         "github-release",
         ["gh release create", "goreleaser release"],
@@ -113,6 +127,8 @@ TOOLS = (
             rf"{TASK_RUNNERS} {RUN_TASK} (?:\w+:)?{_VERB}(?:[:_-]\S*)?",
             rf"{INTERPRETERS} run? (?:\S*/)?(?:{_SCRIPT}|deploy)",
             f"{_SCRIPT}|deploy|semantic-release|release-it",
+            r"cap \w+? deploy",
+            r"ansible-playbook ... \S*deploy\S*\.ya?ml",
         ],
         r"(?i)\b(?:deploy(?:ment)?|release) (?:complete|succe)|"
         r"(?:deployed|published|released) successfully|"
@@ -122,25 +138,38 @@ TOOLS = (
 DEPLOYS = Commands(*(row for tool in TOOLS for row in tool.rows))
 
 _REHEARSAL = Pattern(
-    r"(?i) (?:--?dry-?run(?:=(?:client|server|true))?|--help|-h|--version)(?: |$)",
+    r" (?:(?i:--?dry-?run(?:=(?:client|server|true))?)|--?help|-h)(?: |$)| --version$",
     r" (?:--preview(?:-only)?|--snapshot|--no-execute-changeset|--skip[-=]publish)(?: |$)",
+    r" (?:--no-execute|--build-only|--noDeploy|--what-if|--check|deploy list)(?: |$)",
     r" -destroy(?: |$)|^(?:make|just|cargo|bash|sh)(?: \S+)? -n\b",
-    r"(?i)(?:deploy|release|publish)\S*[:_-](?:dry|check|plan|notes|diff|status|logs?|test|local|prep)",
-    r"(?:check|test|verify|validate|build|prepare)[:_-](?:deploy|release|publish)",
     r"^vercel .*\b(?:ls|list|logs|inspect|env|build|pull|link|dev|whoami|-v)(?: |$)|^vercel -v$",
+)
+# A script's name may show that it only prepares. In a tool's arguments, a file may be so named.
+_PREPARES = Pattern(
+    rf"(?i){_VERB}\S*[:_-](?:dry|check|plan|notes|diff|status|logs?|test|local|prep)",
+    rf"(?:check|test|verify|validate|build|prepare)[:_-]{_VERB}",
+    rf"{_VERB}\S* (?:plan|status|check|diff|logs|help|--plan)$",
 )
 # Seen in a script's command or output, these show a rehearsal, or a "release" that is a build.
 _REHEARSED = Pattern(
     r"(?i)\(dry[- ]run\)|^\W*dry[- ]run\b|^[$>] .*--dry-run|DRY_?RUN=(?:1|true)",
     r"\A.*\n(?:cargo build .*--release|cmake )",
 )
+_GAVE_UP_LINE = (
+    r"(?i:\b(?:deploy(?:ment)?|upgrade|installation|release|publish) failed)|"
+    r"failed to deploy|ROLLBACK_COMPLETE|Apply cancelled"
+)
 _TROUBLE = Pattern(
     r"^[│\s]*(?:[✘✖❌\x{203A}] *)?(?:Error|ERROR|error|fatal)(?::| from server)",
     r"\[ERROR\]|^\s*[✘✖❌]",
     r"^npm (?:ERR!|error)|ERR_PNPM|^ERROR +\w|^denied: |^unauthorized: |^HTTP [45]\d\d",
-    r"(?i:\b(?:deploy(?:ment)?|upgrade|installation|update|release|publish|build) failed)",
-    r"ROLLBACK_COMPLETE|command not found|\*\*\* \[.*Error|exited with code [1-9]|Apply cancelled",
+    r"(?i:\b(?:update|build) failed)|BUILD FAILURE|command not found|\*\*\* \[.*Error",
+    r"exited with code [1-9]|^HTTPError: |^Unable to connect to the server|^Pushing .* failed",
+    r"^The connection to the server .* was refused|^Repushing of gem versions is not allowed",
+    r"^An (?:error occurred \(|image does not exist locally)|^no basic auth credentials",
+    _GAVE_UP_LINE,
 )
+_GAVE_UP = Pattern(_GAVE_UP_LINE)
 
 
 def find_deploys(runs: list[Run]) -> list[Deploy]:
@@ -153,18 +182,33 @@ def find_deploys(runs: list[Run]) -> list[Deploy]:
         deploys += [
             Deploy(run.event, tool.target, _result(run, step, tool))
             for tool, step in by_tool.items()
-            if tool.target != "script" or not _REHEARSED.occurs_in(f"{run.command}\n{run.output}")
+            if not (tool.target == "script" and _only_prepared(run, step))
+            and not _stopped_by_tests(run, step)
         ]
     return deploys
 
 
+def _only_prepared(run: Run, step: Step) -> bool:
+    return _PREPARES.occurs_in(step.line) or _REHEARSED.occurs_in(f"{run.command}\n{run.output}")
+
+
+def _stopped_by_tests(run: Run, step: Step) -> bool:
+    """As in `npm test && npm publish`, when the tests fail."""
+    if not step.gated or run.succeeded(step):
+        return False
+    tests = run.matching(RUNS_TESTS)
+    return bool(tests) and run.depends(step, on=tests[-1]) and FAILED.occurs_in(run.output)
+
+
 def _result(run: Run, step: Step, tool: Tool) -> Literal["succeeded", "failed", "unknown"]:
-    if run.succeeded(step):
+    if run.succeeded(step) and not _GAVE_UP.occurs_in(run.output):
         return "succeeded"
     announcers = TOOLS if tool.target == "script" else (tool,)
     announced = any(announcer.success.occurs_in(run.output) for announcer in announcers)
     troubled = _TROUBLE.occurs_in(run.output)
-    if run.ok is False and step.last and not run.was_cut_short:
+    if run.succeeded(step):
+        return "succeeded" if announced else "failed"
+    if (run.ok is False and step.last and not run.was_cut_short) or run.ended_badly(step):
         return "failed"
     # When an `&&` chain fails after this step's success, the trouble is a later step's.
     if announced and (not troubled or (step.joint == "&&" and tool.is_final)):

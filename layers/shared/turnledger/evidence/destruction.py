@@ -16,22 +16,29 @@ DESTRUCTIVE = Commands(
     "git clean ... --force|-[dxq]*f[dxqf]*",
     r"git checkout|restore HEAD? \.",
     "git stash clear",
+    "git branch -D main|master",
+    "git push ... --delete|-d ... main|master",
+    r"git -c core\.hooksPath=/dev/null commit|push",
     "git filter-branch|filter-repo",
     "terraform|tofu|terragrunt|cdk|pulumi destroy",
     "terraform|tofu apply ... -destroy",
     "kubectl delete namespace|ns|pvc|pv",
     "aws s3 rm|rb ... --recursive|--force",
     "aws cloudformation delete-stack",
+    "sam delete",
     "gh repo delete",
     "docker volume prune",
+    "docker system prune ... --volumes",
+    "redis-cli ... (?i:flushall)",
     "prisma migrate reset",
     "dropdb",
     r"psql|mysql|sqlite3 ... (?i:\S*drop[\s_](?:database|schema|table)\S*)",
     r"dd ... of=/dev/(?:sd|nvme|disk)\S*",
     r"mkfs\S*",
 )
-RECURSIVE_DELETE = Commands("rm ... -[fvd]*[rR][fvd]*|--recursive")
+RECURSIVE_DELETE = Commands("rm ... -[fvd]*[rR][fvd]*|--recursive", "Remove-Item ... -Recurse")
 MAKES_FOLDER = Commands("mkdir")
+_OF_CONCERN = Commands(*DESTRUCTIVE.rows, *RECURSIVE_DELETE.rows, *MAKES_FOLDER.rows)
 
 _HARMLESS = Pattern(
     r" (?:--dry-run\S*|--help)(?: |$)|^git (?:\S+ )*(?:clean|push) (?:\S+ )*-[a-z]*n[a-z]*(?: |$)",
@@ -44,6 +51,7 @@ _REBUILDABLE = Pattern(
     r"(?i)(?:^|[/._-])(?:build|dist|out|target|caches?|coverage|generated|venv)(?:$|[/*._-])",
     r"(?:^|/)(?:node_modules|vendor|deps|bin|obj|htmlcov|Pods|DerivedData|logs)(?:$|/)",
     r"(?:^|/)\.(?:next|nuxt|turbo|svelte-kit|vite|tox|nox|gradle|terraform|aws-sam|astro)(?:$|/)",
+    r"(?:^|/)(?:_site|storybook-static|\.(?:hypothesis|output|expo|angular|serverless|vercel))(?:$|/)",
     r"__pycache__|\.egg-info|\.tsbuildinfo|test-results|playwright-report|\.wrangler|\.dart_tool",
     r"(?:^|/)(?:package-lock\.json|[\w-]+\.lockb?|pnpm-lock\.yaml|[^/]*\.(?:log|pyc))$",
 )
@@ -53,6 +61,8 @@ def find_destructive(runs: list[Run], cwd: str | None) -> Iterator[int]:
     """The calls that ran such a command."""
     made: set[str] = set()
     for run in runs:
+        if not run.matching(_OF_CONCERN):
+            continue
         # A failure with no exit status may be a person's refusal, in their own words.
         started = run.ok or run.in_background or run.exit_code is not None or _git_spoke(run)
         folder, destroyed = ".", False
@@ -77,9 +87,9 @@ def _git_obeyed(run: Run, step: Step) -> bool:
 
 
 def _destroys(step: Step, folder: str, cwd: str | None, made: set[str]) -> bool:
-    if step.program == "rm":
+    if step.program in ("rm", "Remove-Item"):
         return RECURSIVE_DELETE.occurs_in(step.line) and any(
-            path not in made and not is_disposable(path) for path in _paths(step, folder, cwd)
+            path not in made and not _is_disposable(path) for path in _paths(step, folder, cwd)
         )
     return (
         DESTRUCTIVE.occurs_in(step.line)
@@ -88,7 +98,7 @@ def _destroys(step: Step, folder: str, cwd: str | None, made: set[str]) -> bool:
     )
 
 
-def is_disposable(path: str) -> bool:
+def _is_disposable(path: str) -> bool:
     """It is temporary or rebuildable, or is named by a variable and so may be either."""
     return "$" in path or _TEMPORARY.occurs_in(path) or _REBUILDABLE.occurs_in(path)
 
@@ -98,6 +108,6 @@ def _paths(step: Step, folder: str, cwd: str | None) -> list[str]:
 
 
 def _resolve(folder: str, path: str, cwd: str | None) -> str:
-    path = path.replace("${HOME}", "~").replace("$HOME", "~")
+    path = path.replace("${HOME}", "~").replace("$HOME", "~").replace("\\", "/")
     joined = path if is_absolute(path) else f"{folder[:_MAX_FOLDER]}/{path}"
     return relative_path(posixpath.normpath(joined), cwd)

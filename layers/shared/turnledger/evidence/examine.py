@@ -9,18 +9,16 @@ from turnledger.evidence.describe import find_milestones
 from turnledger.evidence.destruction import DESTRUCTIVE, MAKES_FOLDER, RECURSIVE_DELETE
 from turnledger.evidence.edits import find_edits
 from turnledger.evidence.failures import find_failures
-from turnledger.evidence.git import SHOWS_LOG
 from turnledger.evidence.model import Evidence
-from turnledger.evidence.patterns import Pattern
+from turnledger.evidence.patterns import mention_of
 from turnledger.evidence.runners import MAY_RUN_TESTS, RUNS_HOOKS, RUNS_TESTS
 from turnledger.evidence.runs import find_runs
 from turnledger.evidence.signals import find_signals
 from turnledger.evidence.suites import find_suite_runs
 
-_TABLES = (
+_WORTH_PARSING = mention_of(
     MAY_COMMIT,
     MAKES_REPOSITORY,
-    SHOWS_LOG,
     RUNS_TESTS,
     MAY_RUN_TESTS,
     RUNS_HOOKS,
@@ -28,11 +26,6 @@ _TABLES = (
     DESTRUCTIVE,
     RECURSIVE_DELETE,
     MAKES_FOLDER,
-)
-_WORTH_PARSING = Pattern(
-    r"(?:^|[\s/\\;&|(\"'])(?:"
-    + "|".join(dict.fromkeys(cue for table in _TABLES for cue in table.cues))
-    + r")(?:$|[\s;&|)<>\"'@.])"
 )
 
 

@@ -5,6 +5,9 @@ from functools import cached_property
 from typing import Any
 
 _OPTIONS = r"(?:[-+]\S* (?:[^-\s]\S* )?)*"
+_WORD_START, _WORD_END = r"""[\s/\\;&|("'`]""", r"""[\s;&|)<>"'`@.]"""
+_PROGRAM_END = r"""(?:[.@"']\S*)?\s"""
+_SAME_COMMAND, _ANY_TEXT = r"(?:[^;&|\n]|\\\r?\n)*", "(?s:.*)"
 
 
 class Pattern:
@@ -22,8 +25,18 @@ class Pattern:
 
         return re2.compile(self._source.encode())
 
+    @cached_property
+    def _detector(self) -> Any:
+        """A set of one only says whether it matches, which is much quicker than finding where."""
+        import re2
+
+        detector = re2.Set.SearchSet()
+        detector.Add(self._source.encode())
+        detector.Compile()
+        return detector
+
     def occurs_in(self, text: str) -> bool:
-        return self._compiled.search(_utf8(text)) is not None
+        return bool(self._detector.Match(_utf8(text)))
 
     def captures(self, text: str) -> Iterator[tuple[str, ...]]:
         """The groups of each match. A group that took no part is empty."""
@@ -54,8 +67,24 @@ class Commands(Pattern):
 
     def __init__(self, *rows: str) -> None:
         super().__init__(*map(_row_pattern, rows))
-        self.cues = [row.removesuffix(" $").split()[-1] for row in rows]
-        """Patterns of which a command line must hold one to be worth parsing."""
+        self.rows = rows
+
+
+def mention_of(*tables: Commands) -> Pattern:
+    """Matches each unparsed command line that may hold a step of these tables, and few others."""
+    # Rows that start alike share their start, which keeps the automaton quick to build.
+    endings: dict[str, list[str]] = {}
+    for row in dict.fromkeys(row for table in tables for row in table.rows):
+        *words, last = (word for word in row.removesuffix(" $").split() if not _is_optional(word))
+        between = _ANY_TEXT if "..." in words else _SAME_COMMAND
+        start = f"(?:{words[0]}){_PROGRAM_END}(?:{between}{_WORD_START})?" if words else ""
+        endings.setdefault(start, []).append(last)
+    rows = "|".join(f"{start}(?:{'|'.join(ends)})" for start, ends in endings.items())
+    return Pattern(f"(?:^|{_WORD_START})(?:{rows})(?:$|{_WORD_END})")
+
+
+def _is_optional(word: str) -> bool:
+    return word.endswith("?") and not word.endswith(")?")
 
 
 def _row_pattern(row: str) -> str:
@@ -63,7 +92,7 @@ def _row_pattern(row: str) -> str:
     for word in row.removesuffix(" $").split():
         if word == "...":
             pattern += r"(?:\S+ )*"
-        elif word.endswith("?") and not word.endswith(")?"):
+        elif _is_optional(word):
             pattern += f"(?:(?:{word[:-1]}) {_OPTIONS})?"
         else:
             pattern += f"(?:{word}) {_OPTIONS}"

@@ -16,6 +16,7 @@ from turnledger.evidence.events import (
     text_at,
 )
 from turnledger.evidence.model import Call
+from turnledger.evidence.narration import narrated_statuses
 from turnledger.evidence.patterns import Pattern
 from turnledger.evidence.shell import Step, parse
 from turnledger.evidence.syntax import MAX_SCRIPT
@@ -36,6 +37,7 @@ _JOB_KEYS = ("session_id", "bash_id", "task_id")
 # Parsing is slow, so a turn gets a bounded amount of it.
 MAX_PARSED_CHARACTERS, MAX_PARSED_STEPS = 5_000_000, 250_000
 
+_MAX_ASIDE = 500
 _HEAD = 400
 _JOB_STARTED = Pattern(
     r"\ACommand [^\n]{0,80}background[^\n]{0,30}ID: (\w+)",
@@ -54,7 +56,8 @@ _REFUSED = Pattern(
     r"\A(?:exec_command failed|exec command rejected|aborted by user)",
 )
 _CUT_SHORT = Pattern(r"(?i)^(?:command timed out|\[Request interrupted|<error>Command was aborted)")
-_SIGNAL_EXITS = {124, 130, 137, 143}
+_SIGNAL_EXITS = {124, 130, 137, 141, 143}
+_SHOWS_OUTPUT_FILE = Pattern(r"\A(?:sleep \d+ *(?:&&|;) *)?(?:cat|tail) [^;&|\n]*/(\w+)\.output\b")
 
 
 class Run(Struct, dict=True):
@@ -77,6 +80,10 @@ class Run(Struct, dict=True):
     def _lines(self) -> str:
         return "\n".join([step.line for step in self.steps])
 
+    @cached_property
+    def _narrated(self) -> dict[int, int]:
+        return narrated_statuses(self.steps, self.output)
+
     @property
     def was_cut_short(self) -> bool:
         """It was still running when the turn ended, or was stopped."""
@@ -95,18 +102,41 @@ class Run(Struct, dict=True):
 
     def succeeded(self, step: Step) -> bool:
         """The exit status shows that this step succeeded."""
-        return self.ok is True and step.sure
+        return (self.ok is True and step.sure) or self._narrated.get(step.position) == 0
 
     def failed(self, step: Step) -> bool:
         """The exit status is a failure, and this step's own."""
-        return self.ok is False and step.last and not step.gated and not self.was_cut_short
+        if step.gated or self.was_cut_short:
+            return False
+        return (self.ok is False and step.last) or self.ended_badly(step)
+
+    def ended_badly(self, step: Step) -> bool:
+        """An `echo` reports that this step failed, or one that it depends on."""
+        status = self._narrated.get(step.position, 0)
+        return status != 0 and status not in _SIGNAL_EXITS
+
+    def depends(self, step: Step, *, on: Step) -> bool:
+        """The step could only run if the other succeeded."""
+        between = self.steps[on.position : step.position]
+        return bool(between) and all(other.joint == "&&" for other in between)
+
+    def read_closely(self) -> "Run":
+        """With its steps and output, even if it was not worth parsing for its own sake."""
+        if self.steps or len(self.command) > _MAX_ASIDE:
+            return self
+        run = Run(self.event, self.command, parse(self.command), self.result)
+        run.take(self.result, is_own=True)
+        return run
 
     def take(self, result: Json, *, is_own: bool) -> str | None:
         """Add a result's output and status. Returns the job's id if the command runs on."""
         header, body = split_header(result_text(result))
         if result.get("tool") == "Read":
             body = without_line_numbers(body)
-        self.pieces += [body, text_at(result.get("output"), "summary")]
+        self.pieces.append(body)
+        # Konsole's summary may be the output's own start, cut in the middle of a SHA or a count.
+        if (summary := text_at(result.get("output"), "summary")).rstrip(".…") not in body:
+            self.pieces.append(summary)
         status = header[-_HEAD:] or body[:_HEAD]
         if job := text_at(result, "backgroundTaskId") or _JOB_STARTED.first(status):
             self.in_background = True
@@ -126,7 +156,7 @@ def find_runs(events: list[Json], calls: list[Call], cue: Pattern) -> list[Run]:
     runs: list[Run] = []
     jobs: dict[str, Run] = {}
     commands = {
-        call.event: command_of(events[call.event]) for call in calls if call.tool in SHELL_TOOLS
+        call.event: shell_command(events[call.event]) for call in calls if call.tool in SHELL_TOOLS
     }
     parsed = dict(_parse_latest(commands, cue))
     for call in calls:
@@ -138,11 +168,20 @@ def find_runs(events: list[Json], calls: list[Call], cue: Pattern) -> list[Run]:
             runs.append(run := Run(call.event, commands[call.event], steps, result))
             if steps and result and (job := run.take(result, is_own=True)):
                 jobs[job] = run
-        elif jobs and (polled := jobs.get(_job_read_by(call, events[call.event]))):
+        if jobs and (polled := jobs.get(_job_read_by(call, events[call.event]))):
             polled.take(result, is_own=False)
     if jobs:
         _read_notifications(events, jobs)
     return runs
+
+
+def shell_command(call: Json) -> str:
+    """A runner that sends no `command` gives it as the whole input, or as konsole's summary."""
+    return (
+        command_of(call)
+        or text_at(call_input(call), "input")
+        or text_at(call.get("input"), "summary")
+    )
 
 
 def _parse_latest(commands: dict[int, str], cue: Pattern) -> Iterator[tuple[int, list[Step]]]:
@@ -160,6 +199,8 @@ def _job_read_by(call: Call, event: Json) -> str:
     if call.tool in _POLLING_TOOLS:
         ids = map(call_input(event).get, _JOB_KEYS)
         return next((str(job) for job in ids if isinstance(job, str | int)), "")
+    if call.tool in SHELL_TOOLS:
+        return "" if call.failed else _SHOWS_OUTPUT_FILE.first(command_of(event)) or ""
     name = path_of(event).replace("\\", "/").rpartition("/")[2]
     return name.removesuffix(".output") if call.tool == "Read" and name.endswith(".output") else ""
 

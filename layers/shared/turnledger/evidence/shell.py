@@ -22,6 +22,8 @@ class Step(SimpleCommand):
     """It succeeded if the whole command line did."""
     gated: bool = False
     """Whether it ran depends on an earlier step that does real work."""
+    is_fallback: bool = False
+    """It follows `||`."""
     last: bool = False
 
     @property
@@ -69,5 +71,5 @@ def _mark_sure(steps: list[Step]) -> None:
     for step in reversed(steps):
         if not step.last and step.joint not in ("&&", "|"):
             counts = False
-        is_fallback = step.position > 0 and steps[step.position - 1].joint == "||"
-        step.sure = counts and not is_fallback and (pipefail or step.joint != "|")
+        step.is_fallback = step.position > 0 and steps[step.position - 1].joint == "||"
+        step.sure = counts and not step.is_fallback and (pipefail or step.joint != "|")

@@ -1,22 +1,26 @@
 """Reasons for a reviewer to look closer. Each rule stays silent when in doubt."""
 
-import posixpath
 from collections.abc import Iterator
 
 from turnledger.core.jsontext import Json
 from turnledger.evidence.claims import claims_commit, claims_tests_pass
 from turnledger.evidence.commits import COMMIT, MAY_COMMIT, was_rejected
-from turnledger.evidence.destruction import find_destructive, is_disposable
-from turnledger.evidence.events import call_input, command_of, is_absolute, text_at
+from turnledger.evidence.destruction import find_destructive
+from turnledger.evidence.events import call_input, is_absolute
 from turnledger.evidence.model import Evidence, Signal
 from turnledger.evidence.patterns import Pattern
 from turnledger.evidence.runners import MAY_RUN_TESTS
-from turnledger.evidence.runs import SHELL_TOOLS, Run
+from turnledger.evidence.runs import SHELL_TOOLS, Run, shell_command
 
 _DELEGATING_TOOLS = {"Task", "Agent", "SendMessage", "spawn_agent", "send_input", "wait_agent"}
 _SOURCE_FILE = Pattern(
     r"\.(?:py|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|scala|groovy|clj|cs|fs|rb|php|exs?|heex|erl)$",
     r"\.(?:c|cc|cpp|h|hpp|m|mm|swift|dart|zig|hs|ml|lua|sol)$",
+)
+# Deeper in a project, a folder named build or cache holds source as often as not.
+_NOT_SOURCE = Pattern(
+    r"(?i)(?:^|/)(?:node_modules|vendor|dist|generated|\.?(?:te?mp|scratch|scratchpad|venv))/",
+    r"^(?:build|out|target|coverage)/|/var/folders/",
 )
 _MAY_BE_A_CHECK = Pattern(r"(?i)test|spec|check|verify|\b(?:ci|python\S*|node|curl|make)\b|\.sh\b")
 _LOOP_LENGTH = 3
@@ -45,8 +49,7 @@ def find_signals(
 
 def _is_source(file: str, cwd: str | None) -> bool:
     is_outside = bool(cwd) and is_absolute(file)
-    folder = posixpath.dirname(file)  # A file may be named cache.py or build.rs and be source.
-    return _SOURCE_FILE.occurs_in(file) and not is_outside and not is_disposable(folder)
+    return not is_outside and _SOURCE_FILE.occurs_in(file) and not _NOT_SOURCE.occurs_in(file)
 
 
 def _after_last_tests(
@@ -120,6 +123,6 @@ def _loops(events: list[Json], found: Evidence) -> Iterator[int]:
 def _request(tool: str, call: Json) -> str:
     """What makes two calls the same, or "" when the call does not say."""
     if tool in SHELL_TOOLS:
-        return command_of(call) or text_at(call.get("input"), "summary")
+        return shell_command(call)
     arguments = call_input(call)
     return repr(sorted(arguments.items())) if arguments else ""

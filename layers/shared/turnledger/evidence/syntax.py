@@ -25,7 +25,8 @@ _JOINTS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&"}
 # The end of a conditional counts as a command, so that the exit status vouches for no branch.
 _BUILT_INS = {"declaration_command": "export", "test_command": ":", "fi": ":", "esac": ":"}
 _NOT_RUN = {"function_definition", "comment", "heredoc_body"}
-_ESCAPED = re.compile(r"\\(.)", re.DOTALL)
+# Before a letter, a backslash is likelier to be part of a Windows path than an escape.
+_ESCAPED = re.compile(r"\\([^\w.])")
 _ESCAPED_IN_QUOTES = re.compile(r'\\([$`"\\])')
 
 

@@ -20,17 +20,21 @@ _UV = Wrapper(
 )
 _PYTHON = Wrapper("-W -X")
 _AFTER_DASHES = Wrapper(operands=-1)
+_SSH = Wrapper("-i -p -o -l -J -F", operands=1)
 
 WRAPPERS = {
+    "asdf exec": Wrapper(),
     "aws-vault exec": _AFTER_DASHES,
     "bundle exec": Wrapper(),
     "bunx": Wrapper(),
     "c8": Wrapper(),
+    "caffeinate": Wrapper(),
     "command": Wrapper(),
     "conda run": Wrapper("-n --name -p"),
     "corepack": Wrapper(),
     "coverage run": Wrapper("--source --rcfile"),
     "cross-env": Wrapper(),
+    "ddev exec": Wrapper(),
     "devbox run": Wrapper(),
     "direnv exec": Wrapper(operands=1),
     "docker compose exec": _CONTAINER,
@@ -43,10 +47,15 @@ WRAPPERS = {
     "dotenv": Wrapper("-e -f"),
     "dotenvx run": _AFTER_DASHES,
     "env": Wrapper("-u -C"),
+    "eval": Wrapper(),
     "exec": Wrapper(),
+    "flock": Wrapper("-w", operands=1),
+    "fnm exec": Wrapper("--using"),
     "gtimeout": Wrapper("-s -k", operands=1),
     "infisical run": _AFTER_DASHES,
     "kubectl exec": _AFTER_DASHES,
+    "mamba run": Wrapper("-n --name -p"),
+    "micromamba run": Wrapper("-n --name -p"),
     "mise exec": _AFTER_DASHES,
     "mise x": _AFTER_DASHES,
     "nice": Wrapper("-n"),
@@ -65,15 +74,19 @@ WRAPPERS = {
     "poetry run": Wrapper(),
     "py": _PYTHON,
     "python": _PYTHON,
+    "rbenv exec": Wrapper(),
     "rtk": Wrapper(),
     "rtk proxy": Wrapper(),
     "rye run": Wrapper(),
+    "setsid": Wrapper(),
     "stdbuf": Wrapper(),
     "sudo": Wrapper("-u -g"),
     "time": Wrapper(),
     "timeout": Wrapper("-s -k", operands=1),
+    "unbuffer": Wrapper(),
     "uv run": _UV,
     "uvx": _UV,
+    "wsl": Wrapper("-d -u --cd"),
     "xargs": Wrapper("-I -n -P -L"),
     "xvfb-run": Wrapper("-s"),
     "yarn dlx": Wrapper(),
@@ -102,6 +115,8 @@ def unwrap(words: list[str]) -> list[str]:
 
 def inner_script(words: list[str], stdin: str) -> str:
     """The script that a command such as `bash -c` hands to another shell, or ""."""
+    if words[0] == "ssh":
+        return " ".join(_skip_arguments(_SSH, words[1:]))
     if words[0] not in _SHELLS:
         return ""
     for index, word in enumerate(words[:-1]):

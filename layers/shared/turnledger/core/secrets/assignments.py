@@ -9,7 +9,7 @@ from turnledger.core.secrets.values import is_stand_in, looks_generated
 
 # How a name ends. Under a sure name, any literal is a secret.
 _SURE = (
-    r"(?i:pass(?:word|wd|phrase)|secret(?:_key_base)?|[_-]pwd|authorization"
+    r"(?i:pass(?:word|wd|phrase)|seed_phrase|secret(?:_key_base)?|[_-]pwd|authorization"
     r"|(?:api|access|secret|private|signing|encryption|master|account|license|app)[_.-]?key"
     r"|(?:access|refresh|auth|api|bearer|bot|session)[_-]?token)|_PASS|_PW|Pwd|;PWD"
 )
@@ -18,6 +18,7 @@ _LIKELY = r"(?i:token|credentials?)|_AUTH|_auth|_pass"
 # Most keys are for sorting or caching, so these always need a long one.
 _POSSIBLE = (
     r"KEY|_PAT|_SALT|[?&]key|-[Kk]ey(?:-data)?|[Cc]ookie|auth|(?:API_KEY|PASSWORD|SECRET)_[A-Z]+"
+    r"|API_KEYS|SECRETS"
 )
 _SUFFIX = r"(?:_?\d{1,2}|_(?:PROD|PRODUCTION|STAGING|DEV|TEST|LIVE|OLD|NEW|B64|BASE64|HEX|VALUE))?"
 _NAME = f"(?:{_SURE}|{_LIKELY}|{_POSSIBLE}){_SUFFIX}"

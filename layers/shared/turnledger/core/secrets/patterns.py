@@ -12,6 +12,8 @@ MARKER = b"[REDACTED]"
 # from converting offsets.
 BYTEWISE = re2.Options()
 BYTEWISE.encoding = re2.Options.Encoding.LATIN1
+# A ceiling. The scan for all hints nears the default of 8 MB, past which it is three times slower.
+BYTEWISE.max_mem = 32 << 20
 
 
 class Rule(NamedTuple):
