@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx
 
-from rehearsal.stack import SCHEDULED, Stack, operator_store
+from rehearsal.stack import SCHEDULED, Stack
 from rehearsal.template import ROOT
 from turnledger.api.functions import FUNCTIONS, endpoints
 from turnledger.core.budget import MAX_BYTES
@@ -151,8 +151,7 @@ class Journey:
             self._http.request(method, "/mcp")  # The right reply is 405.
 
     def use_pages(self) -> None:
-        with operator_store(self._stack.services) as store:
-            link = one_time_link(store, self._stack.url)
+        link = one_time_link(self._stack.services.store(), self._stack.url)
         with httpx.Client(base_url=self._stack.url, trust_env=False) as http:
             http.headers["origin"] = self._stack.url
             browser = Journey(self._stack, http)

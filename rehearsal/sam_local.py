@@ -12,10 +12,14 @@ from threading import Thread
 import click
 
 from rehearsal.build import NATIVE, Build, sam
-from rehearsal.journey import journey_through, sample_turn
+from rehearsal.journey import sample_turn
 from rehearsal.loopback import LOOPBACK
-from rehearsal.stack import STREAMED, Stack, rehearsed
-from rehearsal.template import ROOT, read_yaml
+from rehearsal.services import Services, services_for
+from rehearsal.template import ROOT, Template, read_yaml
+from turnledger.core.settings import Settings
+from turnledger.housekeeping.chores import run_chores
+from turnledger.ingest.operations import POST_TURN
+from turnledger.search.indexer import drain
 
 _FOLDER = ROOT / ".aws-sam" / "local"
 _POLL_SECONDS = 2
@@ -34,26 +38,28 @@ def main(port: int, workspace: Path) -> None:
     host = _docker_host_address()
     shutil.rmtree(_FOLDER, ignore_errors=True)
     build = Build(_FOLDER)
-    with rehearsed(_FOLDER, host=host) as stack, suppress(KeyboardInterrupt):
-        template = prepare(stack, build, workspace)
-        Thread(target=_keep_indexing, args=[stack], daemon=True).start()
-        click.echo(f"export TURNLEDGER_URL=http://{LOOPBACK}:{port} TURNLEDGER_TOKEN={stack.token}")
+    with services_for(Template(), host) as services, suppress(KeyboardInterrupt):
+        template = prepare(services, build, workspace)
+        Thread(target=_keep_indexing, args=[services], daemon=True).start()
+        token = services.owner_token()
+        click.echo(f"export TURNLEDGER_URL=http://{LOOPBACK}:{port} TURNLEDGER_TOKEN={token}")
         click.echo(f"The template for `sam local invoke` is {template}")
         options = ("--template", str(template), "--port", str(port), "--warm-containers", "LAZY")
         sam("local", "start-api", *options, quiet=False)
 
 
-def prepare(stack: Stack, build: Build, workspace: Path) -> Path:
+def prepare(services: Services, build: Build, workspace: Path) -> Path:
     """Seed the store, and write a copy of the built template whose functions use the stand-ins."""
-    with journey_through(stack) as journey:
-        journey.post_turn(sample_turn("t1"))
+    POST_TURN.call(services.as_owner(), turn=sample_turn("t1"))
     # A container sees only its function's own folder.
     shutil.copytree(workspace, build.folder / "ToolsFunction" / "workspace", symlinks=True)
     document = read_yaml(build.folder / "template.yaml")
     document["Parameters"]["Architecture"]["Default"] = NATIVE
-    endpoint = stack.services.url.replace(LOOPBACK, "host.docker.internal")
-    for function in stack.template.functions.values():
-        variables = function.environment | {"AWS_ENDPOINT_URL": endpoint}
+    endpoint = services.url.replace(LOOPBACK, "host.docker.internal")
+    # SAM would replace a plain AWS_ENDPOINT_URL by the one in its own environment.
+    endpoints = dict.fromkeys(("AWS_ENDPOINT_URL_DYNAMODB", "AWS_ENDPOINT_URL_S3"), endpoint)
+    for function in Template().functions.values():
+        variables = function.environment | endpoints
         if "TURNLEDGER_WORKSPACE" in variables:
             variables["TURNLEDGER_WORKSPACE"] = "/var/task/workspace"
         properties = document["Resources"][function.logical_id]["Properties"]
@@ -78,13 +84,14 @@ def _docker(*arguments: str) -> str:
     return subprocess.check_output(["docker", *arguments], text=True).strip()
 
 
-def _keep_indexing(stack: Stack) -> None:
+def _keep_indexing(services: Services) -> None:
     """`sam local` has no streams or schedules."""
+    store, settings = services.store(), Settings(index_cache=_FOLDER / "index")
     while True:
+        drain(store, settings, seconds=None)
+        run_chores(store, settings, seconds=None)
+        services.calls.clear()
         time.sleep(_POLL_SECONDS)
-        stack.invoke("indexer", STREAMED)
-        stack.invocations.clear()
-        stack.services.calls.clear()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """DynamoDB and S3: moto over HTTP, with the template's table and bucket and a record of calls."""
 
 import json
+import os
 import re
 import time
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from datetime import timedelta
 from io import BytesIO
 from threading import Lock
 from typing import Any
+from unittest.mock import patch
 
 from botocore.session import Session
 from moto.core.models import DEFAULT_ACCOUNT_ID
@@ -19,7 +21,12 @@ from werkzeug import Request, Response
 from rehearsal.calls import Call
 from rehearsal.loopback import LOOPBACK, serving
 from rehearsal.template import Template, name_of
+from turnledger.access.operations import CREATE_TOKEN
+from turnledger.contract.operation import Context
 from turnledger.core.jsontext import Json
+from turnledger.core.roles import Caller
+from turnledger.core.settings import Settings
+from turnledger.storage.aws import AwsStore
 
 REGION = "us-east-1"
 _S3_OPERATIONS = {
@@ -57,6 +64,19 @@ class Services:
             aws_access_key_id="operator",
             aws_secret_access_key="rehearsal",
         )
+
+    def store(self) -> AwsStore:
+        """As an operator's own credentials reach it."""
+        with patch.dict(os.environ, self.environment("operator"), clear=True):
+            store = AwsStore(name_of("Table"), name_of("Bucket"))
+        store.s3 = self.client("s3")
+        return store
+
+    def as_owner(self) -> Context:
+        return Context(self.store(), Caller("owner"), Settings())
+
+    def owner_token(self) -> str:
+        return CREATE_TOKEN.call(self.as_owner(), role="owner")["token"]
 
     def age(self, blob: str, days: int) -> None:
         stored = s3_backends[DEFAULT_ACCOUNT_ID]["aws"].get_object(name_of("Bucket"), blob)

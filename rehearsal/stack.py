@@ -1,13 +1,11 @@
 """The whole stack: API Gateway's routing, the functions, and the stream that wakes the indexer."""
 
 import base64
-import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from threading import Lock
 from typing import Any, NamedTuple
-from unittest.mock import patch
 
 from werkzeug import Request, Response
 
@@ -16,14 +14,9 @@ from rehearsal.calls import Call
 from rehearsal.instance import Instance, started
 from rehearsal.loopback import LOOPBACK, serving
 from rehearsal.services import Services, services_for
-from rehearsal.template import Function, Template, name_of
-from turnledger.access.operations import CREATE_TOKEN
+from rehearsal.template import Function, Template
 from turnledger.api.gateway import body_of, event_for
-from turnledger.contract.operation import Context
 from turnledger.core.jsontext import Json
-from turnledger.core.roles import Caller
-from turnledger.core.settings import Settings
-from turnledger.storage.aws import AwsStore
 
 SCHEDULED: Json = {"source": "aws.events", "detail-type": "Scheduled Event"}
 STREAMED: Json = {"Records": [{"eventSource": "aws:dynamodb"}]}
@@ -50,7 +43,7 @@ class Stack:
         folder: Path,
     ) -> None:
         self.template, self.services = template, services
-        self.token = owner_token(services)
+        self.token = services.owner_token()
         self.workspace = folder / "workspace"
         self.workspace.mkdir(parents=True)
         self.invocations: list[Invocation] = []
@@ -110,12 +103,11 @@ def rehearsed(
     folder: Path,
     code: Callable[[Function], Code] = from_source,
     parameters: Mapping[str, str] = {},
-    host: str = LOOPBACK,
     latency: float = 0,
 ) -> Iterator[Stack]:
-    """`host` and `latency` are those of the stand-in for DynamoDB and S3."""
+    """`latency` is that of the stand-in for DynamoDB and S3."""
     template = Template(parameters)
-    with services_for(template, host, latency) as services:
+    with services_for(template, latency=latency) as services:
         stack = Stack(template, services, code, folder)
         try:
             with serving(stack.gateway) as port:
@@ -123,18 +115,6 @@ def rehearsed(
                 yield stack
         finally:
             stack.stop()
-
-
-@contextmanager
-def operator_store(services: Services) -> Iterator[AwsStore]:
-    """The store as an operator's own credentials reach it."""
-    with patch.dict(os.environ, services.environment("operator"), clear=True):
-        yield AwsStore(name_of("Table"), name_of("Bucket"))
-
-
-def owner_token(services: Services) -> str:
-    with operator_store(services) as store:
-        return CREATE_TOKEN.call(Context(store, Caller("owner"), Settings()), role="owner")["token"]
 
 
 def _event(request: Request) -> Json:

@@ -85,11 +85,12 @@ def test_sam_local_gets_a_seeded_store_and_a_template_that_points_at_it(build, t
     (tmp_path / "files").mkdir()
     (tmp_path / "files" / "notes.md").write_text("Lists may nest.\n")
     with rehearsed(tmp_path / "stack") as stack, Client(stack.url, stack.token) as owner:
-        path = prepare(stack, build, tmp_path / "files")
+        path = prepare(stack.services, build, tmp_path / "files")
         assert owner.summary("t1")["commitSha"] == "4f2a9c1"
     tools = json.loads(path.read_text())["Resources"]["ToolsFunction"]["Properties"]
     variables = tools["Environment"]["Variables"]
-    assert variables["AWS_ENDPOINT_URL"].endswith(stack.services.url.rpartition(":")[2])
+    endpoint = f"http://host.docker.internal:{stack.services.url.rpartition(':')[2]}"
+    assert variables["AWS_ENDPOINT_URL_DYNAMODB"] == variables["AWS_ENDPOINT_URL_S3"] == endpoint
     folder = variables["TURNLEDGER_WORKSPACE"].removeprefix("/var/task/")
     assert (path.parent / tools["CodeUri"] / folder / "notes.md").is_file()
     assert "is a valid SAM Template" in sam("validate", "--lint", "--template", str(path))
