@@ -78,7 +78,8 @@ def posting(bench: Bench) -> list[Figure]:
     single = (
         f"Median of {_SINGLE_TURNS} different turns of 180 events, the same for both. Turnledger "
         "redacts, examines and stores before it replies, and indexes in the background. Phoenix "
-        f"replies first, and is then asked every {_SINGLE_POLL_SECONDS * 1000:.0f} ms."
+        f"replies first, and is then asked every {_SINGLE_POLL_SECONDS * 1000:.0f} ms, which "
+        "takes a little of its time."
     )
     bulk = f"{_BULK_TURNS} such turns from one client, until all are readable."
     rate = partial(Figure, rival="Phoenix", target=_POST, more_is_better=True)
