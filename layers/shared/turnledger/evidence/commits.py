@@ -50,9 +50,10 @@ _SUBJECT_COMPARED = 30
 
 def find_commits(runs: list[Run], cwd: str | None) -> list[Commit]:
     commits: dict[str | int, Commit] = {}
-    experiments = _experiments(runs, cwd)
-    for following, run in enumerate(runs, 1):
-        if not run.matching(MAY_COMMIT) or run.event in experiments:
+    attempts = [(index, run) for index, run in enumerate(runs, 1) if run.matching(MAY_COMMIT)]
+    experiments = _experiments(runs, cwd) if attempts else set()
+    for following, run in attempts:
+        if run.event in experiments:
             continue
         made = list(_commits_of(run))
         later = runs[following : following + _LATER_RUNS_READ]

@@ -33,13 +33,14 @@ def examine(events: list[Json], *, cwd: str | None, answer: str) -> Evidence:
     """Read a turn's own thread. `answer` is its final response. No event makes this raise."""
     calls = find_calls(events)
     runs = find_runs(events, calls, _WORTH_PARSING)
+    parsed = [run for run in runs if run.steps]
     found = Evidence(
         calls=calls,
         edits=find_edits(events, calls, cwd),
         failures=find_failures(events, calls, cwd),
         commits=find_commits(runs, cwd),
-        tests=find_suite_runs(runs),
-        deploys=find_deploys(runs),
+        tests=find_suite_runs(parsed),
+        deploys=find_deploys(parsed),
         choices=find_choices(events, calls, answer),
         milestones=find_milestones(events, cwd),
     )

@@ -23,7 +23,9 @@ _FETCHES = Commands("git fetch|pull")
 _SHOWS_REVISIONS = Commands("git log|show|rev-parse|reflog")
 MAY_SHOW_HEAD = Commands("git log|show|rev-parse|push", r"echo|printf ... \S*\$\(git_\S*")
 _SHOWS_HEAD = Pattern(r" (?:rev-parse(?: -\S+)* HEAD|(?:log|show)(?: -\S+| \d+| HEAD)*)$")
-_REORDERS = Pattern(r" --(?:all|reverse|branches|remotes|skip|grep|author|merges)\b")
+_SHOWS_ANOTHER = Pattern(
+    r" --(?:all|reverse|branches|remotes|skip|grep|author|merges)\b|[=:]%[PpTt]\b"
+)
 _ECHOES_HEAD = Pattern(r"^(?:echo|printf) .*\$\(git_rev-parse_(?:-\S+_)?HEAD\)")
 _ANY_SHA = Pattern(rf"\b{SHA}\b")
 _PUSHED_SHA = Pattern(rf"^[ +]*[0-9a-f]{{7,40}}\.\.\.?{SHA} +\S+ +-> ")
@@ -78,7 +80,7 @@ def _place(run: Run, step: Step) -> list[str]:
 def _printed_head(run: Run, after: Step | None, subject: str) -> str | None:
     asking = run.matching(_SHOWS_REVISIONS, after=after)
     line = asking[0].line if asking else ""
-    if not _SHOWS_HEAD.occurs_in(line) or _REORDERS.occurs_in(line):
+    if not _SHOWS_HEAD.occurs_in(line) or _SHOWS_ANOTHER.occurs_in(line):
         return None
     if len(every := run.matching(_SHOWS_REVISIONS)) > len(asking):
         return _changed_head(run) if len(every) == 2 and every[0].line == every[1].line else None

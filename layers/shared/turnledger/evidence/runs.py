@@ -1,7 +1,7 @@
 """Shell calls, each joined with all the output that it gave, in its own result or later."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from msgspec import Struct
 
@@ -187,11 +187,12 @@ def shell_command(call: Json) -> str:
 def _parse_latest(commands: dict[int, str], cue: Pattern) -> Iterator[tuple[int, list[Step]]]:
     """From the turn's end, since its last test run and its last commit say the most."""
     characters = step_count = 0
+    parse_once = cache(parse)
     for event, command in reversed(commands.items()):
         if characters > MAX_PARSED_CHARACTERS or step_count > MAX_PARSED_STEPS:
             return
         if cue.occurs_in(script := command[:MAX_SCRIPT]):
-            yield event, (steps := parse(command))
+            yield event, (steps := parse_once(command))
             characters, step_count = characters + len(script), step_count + len(steps)
 
 
