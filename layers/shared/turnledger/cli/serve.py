@@ -15,6 +15,7 @@ host_option = click.option("--host", default="127.0.0.1", show_default=True)
 port_option = click.option(
     "--port", type=click.IntRange(0, 65535), default=8787, show_default=True, help="0 for any."
 )
+_INDEXING_SECONDS = 5  # The server goes on indexing in the background, so a search waits less.
 
 
 @click.command()
@@ -57,5 +58,6 @@ def serve(
         workspace=workspace or given.workspace,
         deny=given.deny + deny,
         cors_origins=given.cors_origins + cors_origin,
+        indexing_seconds=_INDEXING_SECONDS,
     )
     run(Site(home.folder(), settings, host, allow_host), port, workers)

@@ -18,6 +18,8 @@ class Settings:
     """Patterns that the file tools deny, beside their defaults."""
     cors_origins: tuple[str, ...] = ()
     retention_days: int | None = None
+    indexing_seconds: float = 20
+    """How long a search of a local store may spend on turns that are not yet indexed."""
     index_cache: Path = _INDEX_CACHE
     """Where a function keeps the search shards that it has fetched. Unused with a local store."""
     index_cache_bytes: int = 300_000_000

@@ -14,7 +14,7 @@ from turnledger.evidence.events import (
     tool_of,
 )
 
-_MILESTONE_LENGTH = 40
+_CALL_LENGTH, _TEXT_LENGTH = 32, 24
 _MILESTONES_AT_EACH_END = 3
 
 
@@ -33,7 +33,13 @@ def describe(event: Json, cwd: str | None, limit: int = 120) -> str:
 def find_milestones(events: list[Json], cwd: str | None) -> list[str]:
     indexes = range(len(events))
     ends = {*indexes[:_MILESTONES_AT_EACH_END], *indexes[-_MILESTONES_AT_EACH_END:]}
-    return [f"{index} {describe(events[index], cwd, _MILESTONE_LENGTH)}" for index in sorted(ends)]
+    return [f"{index} {_milestone(events[index], cwd)}" for index in sorted(ends)]
+
+
+def _milestone(event: Json, cwd: str | None) -> str:
+    """The start of an output says little for its tokens, and a summary quotes failures anyway."""
+    line = describe(event, cwd, _CALL_LENGTH if event["type"] == "tool_use" else _TEXT_LENGTH)
+    return line.partition(":")[0] if event["type"] == "tool_result" else line
 
 
 def _subject(call: Json, cwd: str | None, room: int) -> str:

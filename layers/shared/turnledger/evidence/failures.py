@@ -8,7 +8,7 @@ from turnledger.evidence.model import MAX_TEXT, Call, Failure
 from turnledger.evidence.patterns import Pattern
 from turnledger.evidence.terminal import plain
 
-_MAX_MESSAGE = 120
+_MAX_MESSAGE = 100
 
 # The first pattern that matches any line wins, so causes come before their consequences.
 _TELLING_LINES = (

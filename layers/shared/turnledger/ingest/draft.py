@@ -21,7 +21,7 @@ from turnledger.records.turns import BLOB_PREFIX, Excerpt, Outcome, Share, Turn,
 from turnledger.storage.interface import Store
 
 _PROMPT_CHARS = 500
-_ANSWER_CHARS = 120
+_ANSWER_CHARS = 100
 _TASK_CHARS = 80
 
 

@@ -25,8 +25,6 @@ from turnledger.storage.listing import cursor_at, position_of
 from turnledger.storage.overlap import overlapped
 from turnledger.storage.tables import FIRST, LAST
 
-INDEXING_SECONDS = 20
-"""How long a request to a local store may spend on turns that are not yet indexed."""
 SEARCH_SECONDS = 8
 _ATTEMPTS = 4
 
@@ -60,12 +58,13 @@ def search(context: Context, query: SearchQuery) -> Page[TurnMatch]:
     `indexing` in the reply means that some turns are not searchable yet.
     """
     with disk_faults():
-        return _search_sound_index(Shelf(context.store, context.settings), query)
+        shelf = Shelf(context.store, context.settings)
+        return _search_sound_index(shelf, query, context.settings.indexing_seconds)
 
 
-def _search_sound_index(shelf: Shelf, query: SearchQuery) -> Page[TurnMatch]:
+def _search_sound_index(shelf: Shelf, query: SearchQuery, seconds: float) -> Page[TurnMatch]:
     """A local search brings the index up to date and mends it. A remote one only reads."""
-    deadline, attempts = time.monotonic() + INDEXING_SECONDS, 0
+    deadline, attempts = time.monotonic() + seconds, 0
     while True:
         is_current = not has_backlog(shelf.store) or (
             not shelf.is_cache and catch_up(shelf, deadline)

@@ -6,6 +6,7 @@ import socket
 import sys
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from ipaddress import ip_address
@@ -21,9 +22,10 @@ from turnledger.cli.server.adapter import Adapter, host_check, refusal
 from turnledger.core.errors import Unavailable
 from turnledger.core.jsontext import Json
 from turnledger.core.settings import Settings
+from turnledger.search.manifest import has_backlog
 
-# Routes that may take seconds. In a worker they would hold up its other open connections.
-_SLOW_ROUTES = ("/tools/grep", "/tools/glob")
+_SLOW_ROUTES = ("/tools/grep", "/tools/glob", "/export", "/restore", "/atif", "/delete")
+_SLOW_BODY_BYTES = 4_000_000
 _SLOW_AT_ONCE = 2
 
 
@@ -60,21 +62,34 @@ def configure(site: Site, listener: socket.socket) -> uvicorn.Config:
 
 
 def work(site: Site, listener: socket.socket, config: uvicorn.Config) -> None:
-    if site.settings.workspace:
-        _helpers().submit(int).result()  # Forks them, which must come before the store is opened.
+    _helpers().submit(int).result()  # Forks them, which must come before the store is opened.
     _app(site)
     uvicorn.Server(config).run([listener])
 
 
 async def _handle(site: Site, event: Json) -> Json:
     """Calls the handler without yielding, so that a process serves one request at a time."""
-    if not (site.settings.workspace and event["rawPath"].endswith(_SLOW_ROUTES)):
+    if not _may_take_seconds(site, event):
         return _respond(site, event)
     try:
         return await asyncio.wrap_future(_helpers().submit(_respond, site, event))
     except BrokenExecutor:
         signal.raise_signal(signal.SIGTERM)  # The supervisor starts a worker with new helpers.
-        return refusal(Unavailable("The process that searches files ended; try again."))
+        return refusal(Unavailable("A process of the server ended; try again."))
+
+
+def _may_take_seconds(site: Site, event: Json) -> bool:
+    """Such a request goes to a helper, or it would hold up this worker's other connections."""
+    path, body = event["rawPath"], event["body"]
+    if path.endswith("/search") or (path == "/mcp" and b'"konui_search"' in body):
+        with suppress(Unavailable):  # The handler will meet the same fault, and report it.
+            return has_backlog(_app(site).store)
+    return (
+        path.endswith(_SLOW_ROUTES)
+        or event["requestContext"]["http"]["method"] == "DELETE"
+        or len(body) > _SLOW_BODY_BYTES
+        or (len(body) < 200 and b'"uploadId"' in body)
+    )
 
 
 @cache
