@@ -1,20 +1,29 @@
 """Cut a built layer down to what the functions use, since they parse some of it at every start."""
 
+import ast
 import gzip
 import json
 import shutil
 import sys
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 SERVICES = ("dynamodb", "s3")
 UNUSED = ("bin", "turnledger/cli", "**/__pycache__")
+# Names that a package re-exports and no function uses, by the module that they come from.
+UNUSED_EXPORTS = {
+    "aws_lambda_powertools/event_handler": ("*appsync*", "*.bedrock_agent*", "*.http_resolver"),
+    "genai_prices": ("update_prices",),
+}
 
 
 def trim(layer: Path) -> None:
     for pattern in UNUSED:
         for folder in list(layer.glob(pattern)):
             shutil.rmtree(folder)
+    for package, modules in UNUSED_EXPORTS.items():
+        _drop_imports(layer / package / "__init__.py", modules)
     data = layer / "botocore" / "data"
     for folder in data.iterdir():
         if folder.is_dir() and folder.name not in SERVICES:
@@ -22,6 +31,16 @@ def trim(layer: Path) -> None:
     _drop_other_endpoints(data / "endpoints.json")
     for model in data.glob("*/*/service-2.json.gz"):
         _drop_documentation(model)
+
+
+def _drop_imports(path: Path, modules: tuple[str, ...]) -> None:
+    def is_unused(statement: ast.stmt) -> bool:
+        source = statement.module if isinstance(statement, ast.ImportFrom) else None
+        return any(fnmatchcase(source or "", pattern) for pattern in modules)
+
+    tree = ast.parse(path.read_bytes())
+    tree.body = [statement for statement in tree.body if not is_unused(statement)]
+    path.write_text(ast.unparse(tree))
 
 
 def _drop_other_endpoints(path: Path) -> None:
