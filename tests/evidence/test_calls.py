@@ -83,7 +83,7 @@ def test_edit_that_failed_or_has_no_result_is_none():
         ("error: script exited with code 1\ncannot open /home/dev/shop/a", "cannot open a"),
         ("Exit code 1", "Exit code 1"),
         ("<tool_use_error>Read it first.</tool_use_error>", "Read it first."),
-        ("x" * 500, "x" * 119 + "…"),
+        ("x" * 500, "x" * 99 + "…"),
     ],
 )
 def test_failure_gives_the_line_that_says_what_went_wrong(output, message):
