@@ -4,7 +4,7 @@ Long values share the room equally, so that one huge output cannot starve the re
 cut is listed in its object's `clipped`, and `slice_of` returns it in parts.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,15 +49,17 @@ def shorten(text: str, room: int) -> str:
 
 def fit(items: Sequence[Json], room: int) -> list[Json]:
     """Cut objects in place to fit `room` as a list; then drop the last ones, never the first."""
-    sizes = [size(item) for item in items]
+    sizes = [len(text) for text in map(encode, items)]
     if sum(sizes) + len(sizes) + 1 <= room:
         return list(items)
     plans: list[_Plan] = []
-    spare = room - 1
+    spare, share = room - 1, room // len(items) - 2
     for item, whole in zip(items, sizes, strict=True):
-        plan = _Plan(item, whole, _DEPTH)
-        if plan.least >= min(max(room // len(items), _KEEPS_SHAPE), spare):
-            plan = min(plan, _Plan(item, whole, 0), key=lambda option: option.least)
+        is_small = whole <= share and whole <= _KEEPS_SHAPE
+        plan = _Plan(item, whole, () if is_small else _long_values(item, "", _DEPTH))
+        if plan.least >= spare or (plan.least > share and plan.least > _KEEPS_SHAPE):
+            flat = _Plan(item, whole, _long_values(item, "", 0))
+            plan = flat if flat.least < plan.least else plan
         if plan.least + 1 > spare:
             break
         plans.append(plan)
@@ -106,10 +108,10 @@ class _LongValue:
 class _Plan:
     """The long values of one object, and the least room that the object can be cut to."""
 
-    def __init__(self, item: Json, whole: int, depth: int) -> None:
-        self.item = item
-        self.values = list(_long_values(item, "", depth)) if whole > _SHORT else []
-        self.least = whole - sum(value.beyond_least for value in self.values)
+    def __init__(self, item: Json, whole: int, values: Iterable[_LongValue]) -> None:
+        self.item, self.values, self.least = item, list(values), whole
+        for value in self.values:
+            self.least -= value.beyond_least
 
     def cut(self, extra: int) -> Json:
         for value in self.values:
@@ -131,10 +133,10 @@ def _long_values(holder: Any, path: str, depth: int) -> Iterator[_LongValue]:
         if kind is not str and depth and len(value) <= _SMALL[kind]:
             yield from _long_values(value, pointer, depth - 1)
             continue
-        text, whole = as_text(value), size(value)
-        saved = whole - _STUB - _NOTE - size(pointer) - len(str(whole))
+        whole = len(encode(value))
+        saved = whole - _STUB - _NOTE - len(encode(pointer)) - len(str(whole))
         if whole > _SHORT and saved > 0:
-            yield _LongValue(holder, key, pointer, text, saved)
+            yield _LongValue(holder, key, pointer, as_text(value), saved)
 
 
 def _outline(item: Json, room: int) -> Json:
