@@ -36,6 +36,8 @@ T = TypeVar("T")
 
 INGEST_MB, INGEST_SECONDS = 3008, 20
 """The ingest function's memory in template.yaml, and two thirds of its time."""
+INDEX_SECONDS = 300
+"""The indexer's time-out. It has the same memory."""
 REFUSAL_MB, REFUSAL_SECONDS = 1024, 1
 
 _ROOM = MAX_BODY_BYTES - 10_000
@@ -122,6 +124,7 @@ ALLOWED: dict[str, Callable[[], bytes]] = {
     "one value": lambda: _turn([_say(_prose(_ROOM))]),
     "one value of emoji": lambda: _turn([_say(_filled("a🙂"))]),
     "one value of half emoji": lambda: _turn([_say(_filled("_ud83d"))]).replace(b"_u", b"\\u"),
+    "7 million distinct words": lambda: _turn([_say(" ".join(_members(7_000_000)))]),
     "one value of short lines": lambda: _shell("pytest", _filled("a\n"), 1),
     "100,000 events": lambda: _turn([_say(_prose(640))] * MAX_EVENTS),
     "50,000 test runs": lambda: _shell("cd {} && pytest -q", _prose(1100) + "\n3 passed in 1s"),
@@ -202,7 +205,7 @@ def _measure(name: str, folder: Path) -> tuple[bool, str]:
     """Whether the case keeps to its bounds, and its figures."""
     megabytes = INGEST_MB if name in ALLOWED else REFUSAL_MB
     resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20, megabytes << 20))
-    resource.setrlimit(resource.RLIMIT_CPU, (4 * INGEST_SECONDS, 4 * INGEST_SECONDS))
+    resource.setrlimit(resource.RLIMIT_CPU, (INDEX_SECONDS, INDEX_SECONDS))
     store, body = _Counted(SqliteStore(folder / "ledger.db")), (folder / "body").read_bytes()
     app = App(endpoints(), cast(Store, store), Settings(), report=lambda _: None)
     post = _send(app, "POST", "/api/gv/turns", body=body)
@@ -212,9 +215,12 @@ def _measure(name: str, folder: Path) -> tuple[bool, str]:
         return post["status"] in (400, 413) and post["seconds"] < REFUSAL_SECONDS, figures
     trips, reads = store.trips, {read: _send(app, "GET", *read) for read in _READS}
     slowest = max(reads, key=lambda read: (reads[read]["status"], reads[read]["seconds"]))
-    figures += f" {trips:5} trips  {reads[slowest]['seconds']:5.2f} s for {'?'.join(slowest)}"
+    indexing = _send(app, "GET", "/api/gv/search", "q=absent")
+    figures += f" {trips:5} trips {indexing['seconds']:6.2f} s"
+    figures += f" {reads[slowest]['seconds']:5.2f} s for {'?'.join(slowest)}"
     in_time = max(post["seconds"], reads[slowest]["seconds"]) < INGEST_SECONDS
-    return (post["status"], reads[slowest]["status"]) == (201, 200) and in_time, figures
+    statuses = post["status"], reads[slowest]["status"], indexing["status"]
+    return statuses == (201, 200, 200) and in_time, figures
 
 
 def _apart(work: Callable[[str, Path], T], name: str, folder: Path) -> T:
@@ -223,7 +229,7 @@ def _apart(work: Callable[[str, Path], T], name: str, folder: Path) -> T:
 
 
 def main(words: list[str]) -> None:
-    print(f"{'':32} body, status, CPU, peak memory, round trips, CPU of the slowest read")
+    print(f"{'':32} body, status, CPU, peak memory, round trips, indexing, the slowest read")
     missed = []
     for name in ALLOWED | REFUSED:
         if words and not any(word in name for word in words):
