@@ -85,7 +85,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Part]]) -> None:
 
 def fields(rows: Iterable[tuple[str, Part | Sequence[Part] | None]]) -> None:
     """Labels and wrapped values. A list has a line for each entry; empty values are left out."""
-    shown = [
+    shown: list[tuple[str, list[Any]]] = [
         (label, value if isinstance(value, list) else [value]) for label, value in rows if value
     ]
     margin = max((len(label) for label, _ in shown), default=0) + 2

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable
 from multiprocessing.process import BaseProcess
 
-CONTEXT = multiprocessing.get_context("spawn" if sys.platform == "win32" else "fork")
+CONTEXT = multiprocessing.get_context("fork")
 
 
 def usable_cores() -> int:
