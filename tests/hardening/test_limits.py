@@ -77,3 +77,10 @@ def test_a_patch_of_countless_files_lists_the_first(api, monkeypatch):
 def test_half_a_character_is_replaced_and_nothing_else_is(escapes):
     text = f'"{"".join(escapes)}"'
     assert decode(text.encode()) == re.sub("[\ud800-\udfff]", "\ufffd", json.loads(text))
+
+
+def test_a_turn_too_long_to_list_the_words_of_is_still_found(api, monkeypatch):
+    monkeypatch.setattr("turnledger.search.building._LONGEST_SIFTED", 5)
+    api.post_turn(turn_with())
+    found = {q: len(api.get("/api/gv/search", q=q)["matches"]) for q in ("parser", "absent")}
+    assert found == {"parser": 1, "absent": 0}

@@ -10,7 +10,7 @@ from turnledger.records.turns import TURNS, Turn, text_list
 from turnledger.search.manifest import Member, Shard
 from turnledger.search.passages import all_passages
 from turnledger.search.shelf import Shelf
-from turnledger.search.sieve import make_sieve
+from turnledger.search.sieve import OPEN_SIEVE, make_sieve
 from turnledger.storage.interface import MissingBlob, Store
 from turnledger.storage.overlap import overlapped
 
@@ -19,6 +19,8 @@ MAX_WEIGHT = 8_000_000
 
 _TURN_WEIGHT, _BLOCK_WEIGHT = 2_000, 16_000
 _MERGED_AT_ONCE = 6
+# A longer turn may have more words than there is memory to list.
+_LONGEST_SIFTED = 16_000_000
 
 
 def in_shards(turns: Sequence[Turn]) -> Iterator[list[Turn]]:
@@ -62,19 +64,22 @@ def _build(shelf: Shelf, turns: Sequence[Turn]) -> Shard | None:
     from turnledger.search.engine import Reader, write_index
 
     indexed: list[Turn] = []
+    lengths: list[int] = []
 
     def readable() -> Iterator[list[tuple[int, list[str]]]]:
         texts = overlapped(shelf.store, partial(_passages, shelf.store), turns)
         for turn, passages in zip(turns, texts, strict=True):
             if passages:
                 indexed.append(turn)
+                lengths.append(sum(sum(map(len, strings)) for _, strings in passages))
                 yield passages
 
     draft = shelf.blank()
     write_index(draft, readable())
     if not indexed:
         return None
-    sieve = make_sieve(Reader(draft).vocabulary())
+    is_vast = max(lengths) > _LONGEST_SIFTED
+    sieve = OPEN_SIEVE if is_vast else make_sieve(Reader(draft).vocabulary())
     return shelf.add(draft, list(map(member_for, indexed)), sieve, sum(map(_weight, indexed)))
 
 

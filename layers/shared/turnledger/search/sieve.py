@@ -8,6 +8,9 @@ from turnledger.search.words import SHORTEST_HASH, is_hash
 # With these, about one shard in a hundred is opened for a word that it does not have.
 _BITS_PER_WORD, _PROBES = 10, 4
 
+OPEN_SIEVE = b"\xff"
+"""It lets every word through."""
+
 Probe = tuple[int, int]
 
 
