@@ -1,7 +1,7 @@
 """The decisions that a turn's own events prove, and keeping the ledger in step with them."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from msgspec import structs
 
 from turnledger.core.ids import derived_id
 from turnledger.core.jsontext import Json
+from turnledger.core.sequences import in_batches
 from turnledger.evidence.model import Choice
 from turnledger.records.decisions import DECISIONS, Confidence, Decision, save_decision
 from turnledger.records.facts import Facts
@@ -53,10 +54,8 @@ def reconcile_decisions(store: Store, key: str) -> list[str]:
         changes = list(_changes(store, turn, DECISIONS.existing(store, ids)).items())
         if not changes:
             return ids
-        for start in range(0, len(changes), _PER_COMMIT):
-            transact(
-                store, partial(_apply, turn=turn, changes=changes[start : start + _PER_COMMIT])
-            )
+        for batch in in_batches(changes, _PER_COMMIT):
+            transact(store, partial(_apply, turn=turn, changes=batch))
     return []
 
 
@@ -83,7 +82,7 @@ def _revised(stored: Decision, found: Decision | None, turn: Turn) -> Decision |
     return structs.replace(stored, place=Place(stored.place.turn_id, turn.session_id))
 
 
-def _apply(tx: Transaction, turn: Turn, changes: list[tuple[str, Decision | None]]) -> None:
+def _apply(tx: Transaction, turn: Turn, changes: Sequence[tuple[str, Decision | None]]) -> None:
     keys = (DECISIONS.key(id) for id, _ in changes)
     tx.load(TURNS.key(turn.key), SESSIONS.key(turn.session_id), *keys)
     current = tx.get(TURNS, turn.key)

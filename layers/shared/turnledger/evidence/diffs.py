@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 
 from turnledger.core.jsontext import Json, strings_in
+from turnledger.core.sequences import shared_ends
 from turnledger.evidence.edits import PATCH_TOOL, PatchSection, patch_sections
 from turnledger.evidence.events import call_input, relative_path, text_at, tool_of
 
@@ -71,19 +72,13 @@ def _lines(text: str) -> list[str]:
 
 
 def _compare(old: list[str], new: list[str]) -> list[str]:
-    start = _shared_length(old, new)
-    end = _shared_length(old[start:][::-1], new[start:][::-1])
+    start, end = shared_ends(old, new)
     removed, added = old[start : len(old) - end], new[start : len(new) - end]
     return [
         *_marked(" ", old[:start]),
         *_match(removed, added),
         *_marked(" ", old[len(old) - end :]),
     ]
-
-
-def _shared_length(old: list[str], new: list[str]) -> int:
-    pairs = enumerate(zip(old, new, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(old), len(new)))
 
 
 def _match(old: list[str], new: list[str]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Generic, Literal, TypeAlias, TypeVar
 
 from turnledger.core.errors import Forbidden, Invalid, NotFound, Unavailable
+from turnledger.core.sequences import in_batches
 from turnledger.files import globs, paths, text
 from turnledger.files.findings import Findings, SkipReason
 from turnledger.files.globs import Rules
@@ -115,9 +116,7 @@ class Walk(Generic[T]):
                 yield Task((*folder.path, name), partial(self._enter, folder, name))
             else:
                 files.append(name)
-        files.sort()
-        for start in range(0, len(files), _FILES_PER_TASK):
-            batch = files[start : start + _FILES_PER_TASK]
+        for batch in in_batches(sorted(files), _FILES_PER_TASK):
             yield Task((*folder.path, batch[0]), partial(self._visit_all, folder, batch))
 
     def _route_through(self, path: Segments) -> set[str] | None:
@@ -146,7 +145,7 @@ class Walk(Generic[T]):
         self._findings.skip(folder.path, name, reason)
         return False
 
-    def _visit_all(self, folder: Folder, names: list[str]) -> list[Task]:
+    def _visit_all(self, folder: Folder, names: Sequence[str]) -> list[Task]:
         if self._findings.is_past((*folder.path, names[0])):
             return []
         for name in names:

@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from turnledger.core.ids import new_id
+from turnledger.core.sequences import in_batches
 from turnledger.core.settings import Settings
 from turnledger.records.flows import SESSIONS
 from turnledger.records.turns import TO_INDEX, TURNS, Turn
@@ -165,8 +166,8 @@ def _tidy(shelf: Shelf) -> None:
 
 
 def _dequeue(store: Store, rows: Sequence[Row]) -> None:
-    for start in range(0, len(rows), MAX_WRITES):
-        deletes = [Delete(row.key, row.version) for row in rows[start : start + MAX_WRITES]]
+    for batch in in_batches(rows, MAX_WRITES):
+        deletes = [Delete(row.key, row.version) for row in batch]
         try:
             store.commit(deletes)
         except Contended:
@@ -181,8 +182,8 @@ def _queue_sessions(store: Store, refill: Row) -> None:
     sessions = list_records(store, SESSIONS, [Source("sessions")], window)
     lists = [session.source().name for session in sessions.records]
     keys = ids_by_table(store, lists).get(TURNS.name, [])
-    for start in range(0, len(keys), MAX_WRITES):
-        store.commit([Put(Key(TO_INDEX, key), b"") for key in keys[start : start + MAX_WRITES]])
+    for batch in in_batches(keys, MAX_WRITES):
+        store.commit([Put(Key(TO_INDEX, key), b"") for key in batch])
     cursor = sessions.cursor_after(len(sessions.records))
     done = Delete(REFILL, refill.version)
     store.commit([Put(REFILL, cursor.encode(), refill.version) if cursor else done])

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 from botocore.exceptions import ClientError
 
 from turnledger.core.errors import Unavailable
+from turnledger.core.sequences import in_batches
 from turnledger.storage.aws_calls import calling, check_format, error_code, unavailable
 from turnledger.storage.interface import (
     ABSENT,
     FORMAT,
-    MAX_PARTITION_BYTES,
     MAX_SORT_BYTES,
     Check,
     Contended,
@@ -54,25 +54,23 @@ class DynamoRows:
     table: str
 
     def get(self, key: Key) -> Row | None:
-        if not _can_exist(key):
+        if not key.is_storable():
             return None
         with calling(_SERVICE):
             reply = self.dynamodb.get_item(TableName=self.table, Key=_key(key), ConsistentRead=True)
         return _row(reply["Item"]) if "Item" in reply else None
 
     def get_many(self, keys: Sequence[Key]) -> list[Row | None]:
-        wanted = [_key(key) for key in dict.fromkeys(keys) if _can_exist(key)]
+        wanted = [_key(key) for key in dict.fromkeys(keys) if key.is_storable()]
         found = {
-            row.key: row
-            for start in range(0, len(wanted), _BATCH)
-            for row in self._get_batch(wanted[start : start + _BATCH])
+            row.key: row for batch in in_batches(wanted, _BATCH) for row in self._get_batch(batch)
         }
         return [found.get(key) for key in keys]
 
     def query(
         self, partition: str, low: str, high: str, *, limit: int, descending: bool = False
     ) -> list[Row]:
-        if not high or low > high or not _can_exist(Key(partition)):
+        if not high or low > high or not Key(partition).is_storable():
             return []
         request: Fields = {
             "TableName": self.table,
@@ -190,12 +188,6 @@ def _key(key: Key) -> Fields:
 def _row(item: Fields) -> Row:
     check_format(item["f"]["N"])
     return Row(Key(item["pk"]["S"], item["sk"]["S"]), item["d"]["B"], item["v"]["S"])
-
-
-def _can_exist(key: Key) -> bool:
-    """DynamoDB refuses even to look for a key that it could not store."""
-    partition, sort = (len(part.encode()) for part in key)
-    return 0 < partition <= MAX_PARTITION_BYTES and 0 < sort <= MAX_SORT_BYTES
 
 
 def _bound(sort: str, filler: str) -> str:

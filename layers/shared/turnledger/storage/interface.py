@@ -30,6 +30,11 @@ class Key(NamedTuple):
     partition: str
     sort: str = "-"
 
+    def is_storable(self) -> bool:
+        """DynamoDB refuses even to look for a key that it could not store."""
+        partition, sort = len(self.partition.encode()), len(self.sort.encode())
+        return 0 < partition <= MAX_PARTITION_BYTES and 0 < sort <= MAX_SORT_BYTES
+
 
 class Row(NamedTuple):
     key: Key
@@ -139,10 +144,9 @@ def check_limits(writes: Sequence[Write]) -> None:
         raise ValueError(f"A commit takes at most {MAX_WRITES} rows, each once.")
     total = 0
     for write in writes:
-        partition, sort = (len(part.encode()) for part in write.key)
-        if not (0 < partition <= MAX_PARTITION_BYTES and 0 < sort <= MAX_SORT_BYTES):
+        if not write.key.is_storable():
             raise ValueError("A key is empty or too long.")
-        size = partition + sort + (len(write.data) if isinstance(write, Put) else 0)
+        size = len("".join(write.key).encode()) + (len(write.data) if isinstance(write, Put) else 0)
         if size > MAX_ROW_BYTES:
             raise TooLarge(f"A record of {size:,} bytes is over the limit of {MAX_ROW_BYTES:,}.")
         total += size

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from turnledger.core.sequences import in_batches
 from turnledger.storage.interface import Store
 
 T = TypeVar("T")
@@ -21,5 +22,5 @@ def overlapped(store: Store, read: Callable[[T], U], items: Sequence[T]) -> Iter
     # The first read goes alone: it may make the store's client, which only one thread may do.
     yield from map(read, items[:1])
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        for start in range(1, len(items), _AT_ONCE):
-            yield from pool.map(read, items[start : start + _AT_ONCE])
+        for batch in in_batches(items[1:], _AT_ONCE):
+            yield from pool.map(read, batch)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
+from turnledger.core.sequences import in_batches
 from turnledger.storage.interface import (
     ABSENT,
     UPLOAD_PREFIX,
@@ -85,8 +86,7 @@ class SqliteStore:
 
     def get_many(self, keys: Sequence[Key]) -> list[Row | None]:
         found = []
-        for start in range(0, len(keys), _BATCH):
-            batch = keys[start : start + _BATCH]
+        for batch in in_batches(keys, _BATCH):
             sql = _GET_MANY % ",".join(["(?,?)"] * len(batch))
             found += self._file.select(sql, list(chain.from_iterable(batch)))
         return [

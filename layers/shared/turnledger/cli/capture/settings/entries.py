@@ -8,7 +8,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ from turnledger.cli.capture.hook import EVENTS
 from turnledger.cli.capture.settings import json_text
 from turnledger.cli.capture.settings.json_document import Memo, parse, put, take, value_at
 from turnledger.cli.capture.settings.json_text import Route, newline_of
+from turnledger.core.sequences import shared_ends, shared_start
 
 SERVER = "turnledger"
 
@@ -137,7 +137,7 @@ class TomlServer(McpServer):
         updated = tomlkit.dumps(document)
         new, old = _difference(text, updated)
         if "inserted" in memo:
-            start = _shared_length(text, updated) - text.find(memo["inserted"])
+            start = shared_start(text, updated) - text.find(memo["inserted"])
             memo["inserted"] = memo["inserted"][:start] + new + memo["inserted"][start + len(old) :]
         return updated
 
@@ -212,13 +212,8 @@ def _appended(text: str, lines: str, *, gap: bool) -> str:
 
 def _difference(old: str, new: str) -> tuple[str, str]:
     """The one stretch in which two texts differ, as each has it: the new first."""
-    start = _shared_length(old, new)
-    end = _shared_length(old[start:][::-1], new[start:][::-1])
+    start, end = shared_ends(old, new)
     return new[start : len(new) - end], old[start : len(old) - end]
-
-
-def _shared_length(one: str, other: str) -> int:
-    return sum(takewhile(bool, map(str.__eq__, one, other)))
 
 
 def _without_table(text: str, name: str) -> str:
