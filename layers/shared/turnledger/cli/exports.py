@@ -1,10 +1,8 @@
 """Export files: writing one from the API's pages, and restoring one in parts."""
 
 import gzip
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import IO, NamedTuple
 
 from turnledger.cli.housekeeping import finish_locally
@@ -23,21 +21,7 @@ _LOCAL_LINES, _REMOTE_LINES = 2_000, 100  # A service has 30 s for a part.
 _CUT_SHORT = "The export ends here without its last line, so it was cut short; export it again."
 
 
-def write_export(client: Client, path: Path) -> None:
-    """Only its owner can read the file, and it has its name only once it is whole."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
-        try:
-            _copy_pages(client, draft)
-            draft.flush()
-            os.fsync(draft.fileno())
-        except BaseException:
-            Path(draft.name).unlink()
-            raise
-    Path(draft.name).replace(path)
-
-
-def _copy_pages(client: Client, file: IO[bytes]) -> None:
+def write_export(client: Client, file: IO[bytes]) -> None:
     unfinished: list[str] = []
     cursor = None
     while True:

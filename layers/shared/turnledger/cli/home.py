@@ -8,6 +8,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from turnledger.core.disk import write_private
+
 if TYPE_CHECKING:
     from turnledger.storage.sqlite import SqliteStore
 
@@ -66,12 +68,3 @@ def saved_login() -> Service | None:
 
 def save_login(login: Service) -> None:
     write_private(login_path(), json.dumps(login._asdict()).encode())
-
-
-def write_private(path: Path, data: bytes) -> None:
-    """Replace a file in one step, with one that only its owner can ever read."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(data)
-    draft.replace(path)

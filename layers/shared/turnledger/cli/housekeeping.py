@@ -11,6 +11,7 @@ from turnledger.cli.connection import connect
 from turnledger.client import Client
 from turnledger.client.base import LARGEST_PAGE, route
 from turnledger.core import figures
+from turnledger.core.disk import replacing
 from turnledger.core.errors import Invalid, NotFound
 from turnledger.core.jsontext import Json, encode
 from turnledger.core.settings import Settings
@@ -45,9 +46,9 @@ def delete(kind: str, id: str, yes: bool) -> None:
 
 @click.command()
 def tidy() -> None:
-    """Apply the retention period to the local store, and clear what crashes left.
+    """Apply the retention period, and clear what crashes left.
 
-    `serve` and a deployed stack do this by themselves.
+    This is for the local store. `serve` and a deployed stack do it by themselves.
     """
     from turnledger.housekeeping.chores import run_chores
 
@@ -89,9 +90,10 @@ def _say_what_goes(preview: Json) -> None:
 @click.option("--atif", "session", metavar="SESSION", help="Only this session, as ATIF.")
 @click.option("--force", is_flag=True, help="Replace an earlier export in DIR.")
 def export(folder: Path | None, session: str | None, force: bool) -> None:
-    """Write everything but tokens to DIR, as JSON Lines that `import` restores.
+    """Back up the ledger, or write one session as ATIF.
 
-    With --atif, write one session's trajectory to DIR, or without DIR to stdout.
+    DIR gets everything but tokens, as JSON Lines that `import` restores. With --atif it gets one
+    session's trajectory, which without DIR goes to stdout.
     """
     from turnledger.cli import exports
 
@@ -106,12 +108,12 @@ def export(folder: Path | None, session: str | None, force: bool) -> None:
         raise Invalid(f"{session!r} is not a session's id.")
     if path.exists() and not force:
         raise Invalid(f"{path} exists; export to another folder, or add --force to replace it.")
-    with connect() as client:
+    with connect() as client, replacing(path, durable=True) as file:
         if session:
-            home.write_private(path, encode(exports.whole_trajectory(client, session)))
+            file.write(encode(exports.whole_trajectory(client, session)))
         else:
-            exports.write_export(client, path)
-    output.line(f"Wrote {path} ({path.stat().st_size / 1e6:,.1f} MB).")
+            exports.write_export(client, file)
+    output.line(f"Wrote {path} ({figures.amount(path.stat().st_size)} bytes).")
 
 
 @click.command()
@@ -141,11 +143,12 @@ def _print_usage(page: Json, names: list[str]) -> None:
     total = page["total"]
     rows = [[*(row[name] or "-" for name in names), *_figures(row)] for row in page["usage"]]
     rows.append(["Total", *[""] * (len(names) - 1), *_figures(total)])
-    for column in range(len(names), len(rows[0])):
-        width = max(len(row[column]) for row in rows)
-        for row in rows:
+    headings = [*names, "turns", *_TOKEN_COLUMNS.values(), "cost"]
+    for column in range(len(names), len(headings)):
+        width = max(len(row[column]) for row in (headings, *rows))
+        for row in (headings, *rows):
             row[column] = row[column].rjust(width)
-    output.table((*names, "turns", *_TOKEN_COLUMNS.values(), "cost"), rows)
+    output.table(headings, rows)
     if total["unpriced"]:
         output.note(
             f"Costs leave out models with no known price, used {total['unpriced']:,} times."

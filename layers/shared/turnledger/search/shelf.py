@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import msgspec
 import zstandard
 
+from turnledger.core.disk import locked
 from turnledger.core.errors import Unavailable
 from turnledger.core.ids import new_id
 from turnledger.core.jsontext import encode
@@ -48,11 +49,12 @@ class Shelf:
     @contextmanager
     def lock(self, deadline: float) -> Iterator[bool]:
         """Be this machine's only writer. Yields False if another still is at the deadline."""
-        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with (self._folder / "lock").open("a") as file:
-            while not (held := _try_lock(file.fileno())) and time.monotonic() < deadline:
-                time.sleep(_LOCK_POLL_SECONDS)
-            yield held
+        while True:
+            with locked(self._folder, wait=False) as held:
+                if held or time.monotonic() >= deadline:
+                    yield held
+                    return
+            time.sleep(_LOCK_POLL_SECONDS)
 
     def blank(self) -> Path:
         """An empty folder to write a shard in, for the holder of the lock."""
@@ -199,13 +201,3 @@ def _damage_to(shard: Shard) -> Iterator[None]:
 
 def _blob(shard: Shard, part: str) -> str:
     return f"{BLOB_PREFIX}{shard.name}/{part}"
-
-
-def _try_lock(descriptor: int) -> bool:
-    import fcntl
-
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

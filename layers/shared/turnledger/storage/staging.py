@@ -3,13 +3,12 @@
 They are not yet redacted. Erasing one from the database would mean rewriting all of it.
 """
 
-import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from turnledger.core.disk import replacing
 from turnledger.core.errors import Unavailable
 from turnledger.storage.interface import Blob, MissingBlob
 
@@ -19,19 +18,9 @@ class Staging:
         self._folder = folder
 
     def put(self, key: str, data: bytes) -> None:
-        path = self._path(key)
-        with self._using_disk():
-            self._folder.mkdir(mode=0o700, exist_ok=True)
-            # A draft that a crash leaves is listed like any upload, and so gets cleaned up.
-            descriptor, draft = tempfile.mkstemp(prefix=f"{path.name}.", dir=self._folder)
-            try:
-                with open(descriptor, "wb") as file:
-                    file.write(data)
-                    file.flush()
-                    os.fsync(descriptor)
-                os.replace(draft, path)
-            finally:
-                Path(draft).unlink(missing_ok=True)
+        # A draft that a crash leaves is listed like any upload, and so gets cleaned up.
+        with self._using_disk(), replacing(self._path(key), durable=True) as file:
+            file.write(data)
 
     def get(self, key: str, start: int, length: int | None) -> bytes:
         with self._using_disk(), suppress(FileNotFoundError), self._path(key).open("rb") as file:

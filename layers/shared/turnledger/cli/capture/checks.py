@@ -19,6 +19,7 @@ from turnledger.cli.capture.rights import role_of
 from turnledger.cli.capture.settings import git, json_document
 from turnledger.cli.capture.settings.changes import read_text, understanding
 from turnledger.core import figures
+from turnledger.core.disk import locked
 from turnledger.core.errors import LedgerError, Unauthenticated
 
 _COMMAND_SECONDS = 20
@@ -95,11 +96,8 @@ def check_outbox(outbox: Outbox) -> Iterator[Finding]:
 
 
 def _is_sending(outbox: Outbox) -> bool:
-    from turnledger.cli.capture.sender import sole_sender
-
-    with suppress(BlockingIOError), sole_sender(outbox, wait=False):
-        return False
-    return True
+    with locked(outbox.folder, wait=False) as is_free:
+        return not is_free
 
 
 def _check_switches(installation: Installation) -> Iterator[Finding]:

@@ -35,8 +35,6 @@ def install(
     agent: str, user: bool, url: str | None, local: bool, token: str | None, dry_run: bool
 ) -> None:
     """Record an agent's turns, and give it the MCP tools."""
-    if sys.platform == "win32":
-        raise Invalid("Hooks need Linux, macOS or WSL. Here, run `turnledger import` instead.")
     destination = Destination.chosen(url, local=local)
     if (local and url) or (token and not destination.url):
         raise Invalid("Give --local for the local store, or --url and a token for a service.")
@@ -81,7 +79,7 @@ def uninstall(agent: str, user: bool, dry_run: bool) -> None:
 @click.option("--local", is_flag=True, help="Use the local store, even if a service is set.")
 @click.option("--home", metavar="DIR", help="In place of TURNLEDGER_HOME.")
 def hook(**_: object) -> None:
-    """What an agent runs at a prompt and at a stop, with JSON on stdin."""
+    """What an agent runs at prompts and stops. It reads JSON on stdin."""
     raise Invalid("Put `hook` first: turnledger hook [OPTIONS].")
 
 

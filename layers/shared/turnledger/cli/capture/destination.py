@@ -2,6 +2,7 @@
 
 import os
 from hashlib import sha256
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -28,7 +29,7 @@ class Destination(NamedTuple):
     @classmethod
     def from_words(cls, words: list[str]) -> Self:
         """The reverse of `words`."""
-        following = dict(zip(words, words[1:], strict=False))  # noqa: RUF007
+        following = dict(pairwise(words))
         url, folder = following.get("--url"), following.get("--home")
         return cls.chosen(url, local="--local" in words, folder=folder)
 

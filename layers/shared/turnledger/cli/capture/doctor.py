@@ -18,6 +18,7 @@ from turnledger.cli.capture.installation import Installation
 from turnledger.cli.capture.outbox import Job, Outbox
 from turnledger.cli.capture.progress import with_refusals
 from turnledger.cli.capture.settings import git
+from turnledger.core.disk import locked
 from turnledger.core.errors import Invalid, LedgerError
 
 
@@ -65,9 +66,9 @@ def _check_settings(destinations: dict[Destination, None]) -> Iterator[Finding]:
 
 
 def _retry(outbox: Outbox) -> None:
-    from turnledger.cli.capture.sender import send_now, sole_sender
+    from turnledger.cli.capture.sender import send_now
 
-    with sole_sender(outbox):
+    with locked(outbox.folder):
         for progress in list(with_refusals(outbox)):
             progress.bookmarks = {}
             progress.answered = {
@@ -82,9 +83,7 @@ def _retry(outbox: Outbox) -> None:
 
 
 def _forget(outbox: Outbox) -> None:
-    from turnledger.cli.capture.sender import sole_sender
-
-    with sole_sender(outbox):
+    with locked(outbox.folder):
         outbox.stop_watching()
         for path in outbox.jobs():
             path.unlink(missing_ok=True)

@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from turnledger.cli import home
 from turnledger.cli.capture.destination import Destination, file_name
+from turnledger.core.disk import write_private
 
 
 class Job(NamedTuple):
@@ -75,7 +75,7 @@ class Outbox:
 
 
 def save(path: Path, value: object) -> None:
-    home.write_private(path, json.dumps(value).encode())
+    write_private(path, json.dumps(value).encode())
 
 
 def load(path: Path) -> Any:

@@ -4,17 +4,15 @@ The newest sender holds the baton. An older one finishes the round that it is in
 new hook never waits out a backoff, and its environment and token are the ones in use.
 """
 
-import fcntl
 import os
 import random
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from functools import partial
 
 from turnledger.cli.capture.detach import detach
 from turnledger.cli.capture.outbox import Outbox, load, save
 from turnledger.cli.capture.watching import grown_transcripts
+from turnledger.core.disk import locked
 from turnledger.core.errors import Forbidden, Unauthenticated
 
 RETRY_SECONDS = 600
@@ -37,17 +35,8 @@ def send_in_background(outbox: Outbox) -> None:
 
 def send_now(outbox: Outbox) -> None:
     """One round, after any that is under way. Raises what kept work from being sent."""
-    with sole_sender(outbox):
+    with locked(outbox.folder):
         _send_round(outbox)
-
-
-@contextmanager
-def sole_sender(outbox: Outbox, *, wait: bool = True) -> Iterator[None]:
-    """Raises BlockingIOError if another is sending and `wait` is off."""
-    outbox.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with (outbox.folder / "lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        yield
 
 
 def _keep_sending(outbox: Outbox, *, takes_over: bool) -> None:
@@ -58,11 +47,12 @@ def _keep_sending(outbox: Outbox, *, takes_over: bool) -> None:
     pause = _FIRST_PAUSE_SECONDS
     while load(baton) == os.getpid():
         if time.monotonic() >= due:
-            with suppress(BlockingIOError), sole_sender(outbox, wait=False):
-                if _attempt(outbox) < time.monotonic() - started:
-                    return
-                due = time.monotonic() + pause * random.uniform(0.8, 1)
-                pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
+            with locked(outbox.folder, wait=False) as held:
+                if held:
+                    if _attempt(outbox) < time.monotonic() - started:
+                        return
+                    due = time.monotonic() + pause * random.uniform(0.8, 1)
+                    pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
         time.sleep(_TICK_SECONDS)
 
 

@@ -13,6 +13,7 @@ from turnledger.cli.demo import steps, story
 from turnledger.cli.serve import DEFAULT_WORKERS, host_option, port_option
 from turnledger.cli.summary import print_summary
 from turnledger.client import Client
+from turnledger.core.disk import write_private
 from turnledger.core.errors import Conflict, Invalid
 from turnledger.core.jsontext import encode
 from turnledger.core.settings import Settings
@@ -50,7 +51,7 @@ def _claim(folder: Path) -> int:
     if not mark.exists():
         if home.store_path(folder).exists() or folder == home.folder().resolve():
             raise Invalid(f"{folder} is for a real store; give the demo a folder of its own.")
-        home.write_private(mark, b"%d" % (time.time() * 1000))
+        write_private(mark, b"%d" % (time.time() * 1000))
     return int(mark.read_bytes())
 
 

@@ -30,8 +30,7 @@ def run(site: Site, port: int, workers: int) -> None:
         jobs: list[Callable[[], None]] = [
             partial(worker.work, site, listener, worker.configure(site, listener))
         ] * workers
-        if chores.CHORES:
-            jobs.append(partial(chores.keep_doing, site.home, site.settings))
+        jobs.append(partial(chores.keep_doing, site.home, site.settings))
         _announce(site, listener)
         _supervise(jobs)
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import msgspec
 
-from turnledger.cli import home
 from turnledger.cli.capture.settings.entries import Entry
 from turnledger.cli.capture.settings.json_document import Memo
+from turnledger.core.disk import write_private
 from turnledger.core.errors import Conflict, Invalid
 
 _BOM = "\ufeff"
@@ -115,9 +115,9 @@ def _write(path: Path, data: bytes | None) -> None:
     if data is None:
         path.unlink(missing_ok=True)
     elif not path.exists():
-        home.write_private(path, data)
+        write_private(path, data)
     elif (mode := stat.S_IMODE(path.stat().st_mode)) & stat.S_IWUSR:
-        home.write_private(path, data)
+        write_private(path, data)
         path.chmod(mode)
     else:
         raise Invalid(f"{path} is read-only. No file was changed; make it writable and try again.")
