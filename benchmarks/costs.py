@@ -14,13 +14,7 @@ from pathlib import Path
 
 from benchmarks.harness import CLAUDE_CODE, real_turns, scratch_ledger
 from turnledger.core.jsontext import Json
-
-_TOKENS = {
-    "input": "inputTokens",
-    "output": "outputTokens",
-    "cacheRead": "cacheReadTokens",
-    "cacheWrite": "cacheCreationTokens",
-}
+from turnledger.core.spend import POSTED_COUNTS
 
 
 def theirs(ccusage: str) -> list[Json]:
@@ -47,7 +41,7 @@ def main() -> None:
     apart = defaultdict(list)
     for session in theirs(sys.argv[1]):
         row = by_session.get(session["sessionId"])
-        if not row or any(row["tokens"][a] != session[b] for a, b in _TOKENS.items()):
+        if not row or any(row["tokens"][a] != session[b] for a, b in POSTED_COUNTS.items()):
             verdicts["count other messages"] += 1
         elif abs((row["costUsd"] or 0) - session["totalCost"]) <= session["totalCost"] / 100:
             verdicts["agree within 1%"] += 1

@@ -12,6 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from turnledger.core.jsontext import Json
+from turnledger.core.spend import POSTED_COUNTS
 from turnledger.transcripts.reading import Located, find_transcripts, locate_in_file
 
 CORPUS = Path(__file__).parents[2] / "shared" / "transcripts"
@@ -24,12 +25,6 @@ _PATH_FIELDS = {
     "NotebookEdit": "notebook_path",
 }
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
-_TOKEN_NAMES = {
-    "input": "inputTokens",
-    "output": "outputTokens",
-    "cacheRead": "cacheReadTokens",
-    "cacheWrite": "cacheCreationTokens",
-}
 
 
 def expected_rows(corpus: Path) -> list[Json]:
@@ -68,7 +63,7 @@ def _figures(turn: Json) -> Json:
     return {
         "toolCounts": dict(Counter(call["tool"] for call in calls)),
         "filesEdited": sorted({path for paths in edited for path in paths}),
-        "tokens": usage and {name: usage[posted] for name, posted in _TOKEN_NAMES.items()},
+        "tokens": usage and {name: usage[posted] for name, posted in POSTED_COUNTS.items()},
     }
 
 

@@ -4,31 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from turnledger.core.spend import Spend
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelPrice
 
 # A model's own maker first; then those who sell it under ids of their own.
 _PROVIDERS = (None, "aws", "openrouter")
-
-
-class Spend(NamedTuple):
-    """`input` excludes the cache, and `cache_write` includes the 1-hour writes."""
-
-    input: int = 0
-    output: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
-    cache_write_1h: int = 0
-
-    @classmethod
-    def total(cls, spends: Sequence["Spend"]) -> "Spend":
-        return cls(*map(sum, zip(*spends, strict=True)))
-
-    @property
-    def context(self) -> int:
-        return self.input + self.cache_read + self.cache_write
 
 
 def price(model: str | None, spends: Sequence[Spend], day: str, *, by_request: bool) -> int | None:

@@ -9,6 +9,7 @@ from msgspec import structs, to_builtins
 from turnledger.core import times
 from turnledger.core.ids import digest
 from turnledger.core.jsontext import Json, encode
+from turnledger.core.spend import POSTED_COUNTS
 from turnledger.evidence.examine import examine
 from turnledger.evidence.model import Evidence
 from turnledger.evidence.timeline import draw_timeline, link_events
@@ -79,12 +80,7 @@ def write_draft(store: Store, posted: Posted, old: Turn | None, *, at: str, by: 
         answer=Excerpt.of(answer, _ANSWER_CHARS),
         total_ms=_total_ms(envelope),
         ttfe_ms=round(metrics["ttfeMs"]) if "ttfeMs" in metrics else None,
-        tokens=Tokens(
-            metrics.get("inputTokens"),
-            metrics.get("outputTokens"),
-            metrics.get("cacheReadTokens"),
-            metrics.get("cacheCreationTokens"),
-        ),
+        tokens=Tokens(*map(metrics.get, POSTED_COUNTS.values())),
         first_signals={signal.kind: signal.event for signal in reversed(facts.signals)},
         facts=facts.head(),
         log=log,

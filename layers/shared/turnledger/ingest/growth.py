@@ -9,13 +9,13 @@ import msgspec
 from turnledger.core.errors import Conflict
 from turnledger.core.jsontext import Json, encode
 from turnledger.core.redaction import redact
+from turnledger.core.spend import POSTED_COUNTS
 from turnledger.ingest.wire import Posted
 from turnledger.records.turns import Turn, text_of
 from turnledger.storage.interface import Store
 
 NoChange = Literal["unchanged", "stale", "deleted"]
 
-_TOKEN_COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheCreationTokens")
 _HINT = "A turn only grows; post this under a new id, or as an owner add ?replace=true."
 
 
@@ -83,7 +83,7 @@ def _progress(stored: Json, posted: Json) -> Iterator[Literal["earlier", "later"
 
 
 def _measures(envelope: Json) -> list[Any]:
-    counts = [envelope.get("metrics", {}).get(name) for name in _TOKEN_COUNTS]
+    counts = [envelope.get("metrics", {}).get(name) for name in POSTED_COUNTS.values()]
     return [*counts, envelope.get("completedAt"), envelope.get("outcome") != "running"]
 
 
@@ -91,7 +91,7 @@ def _advanced(stored: Json, posted: Json) -> Json:
     """The posted state, keeping what it lacks and every measure that it would lower."""
     earlier = {name: value for name, value in stored.items() if name != "outcome"}
     merged = _overlay(earlier if stored.get("outcome") == "running" else stored, posted)
-    for name in _TOKEN_COUNTS:
+    for name in POSTED_COUNTS.values():
         if name in stored.get("metrics", {}):
             highest = max(stored["metrics"][name], merged["metrics"][name])
             merged["metrics"] = merged["metrics"] | {name: highest}

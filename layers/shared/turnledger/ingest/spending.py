@@ -3,13 +3,13 @@
 from collections import defaultdict
 
 from turnledger.core.jsontext import Json
-from turnledger.costs.prices import Spend, price
+from turnledger.core.spend import POSTED_COUNTS, Spend
+from turnledger.costs.prices import price
 from turnledger.records.totals import Totals
 from turnledger.records.usage import UsageLine
 
 # Each model's line is a row in the ingest's transaction. Further models count as unnamed.
 _MOST_MODELS = 12
-_COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheCreationTokens")
 
 
 def usage_lines(envelope: Json, at: str, *, turns: int) -> list[UsageLine]:
@@ -26,7 +26,10 @@ def usage_lines(envelope: Json, at: str, *, turns: int) -> list[UsageLine]:
 def _by_model(requests: list[Json], default: str | None) -> dict[str | None, list[Spend]]:
     by_model: defaultdict[str | None, list[Spend]] = defaultdict(list)
     for usage in requests:
-        model, counts = usage.get("model", default), [usage.get(name, 0) for name in _COUNTS]
+        model, counts = (
+            usage.get("model", default),
+            [usage.get(name, 0) for name in POSTED_COUNTS.values()],
+        )
         lasting = min(usage.get("cacheCreation1hTokens", 0), counts[-1])
         named = model in by_model or len(by_model) < _MOST_MODELS
         if any(counts):
@@ -35,17 +38,14 @@ def _by_model(requests: list[Json], default: str | None) -> dict[str | None, lis
 
 
 def _as_one(envelope: Json, model: str | None) -> dict[str | None, list[Spend]]:
-    spend = Spend(*(envelope.get("metrics", {}).get(name, 0) for name in _COUNTS))
+    spend = Spend(*(envelope.get("metrics", {}).get(name, 0) for name in POSTED_COUNTS.values()))
     return {model: [spend]} if any(spend) else {}
 
 
 def _totals(model: str | None, spends: list[Spend], day: str, by_request: bool) -> Totals:
     spent, cost = Spend.total(spends), price(model, spends, day, by_request=by_request)
     figures = {
-        "input": spent.input,
-        "output": spent.output,
-        "cacheRead": spent.cache_read,
-        "cacheWrite": spent.cache_write,
+        **dict(zip(POSTED_COUNTS, spent, strict=False)),
         "cost": cost,
         "unpriced": 1 if cost is None else None,
     }

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from turnledger.core.jsontext import Json
+from turnledger.core.spend import Spend
 from turnledger.transcripts.claude_children import Children
 from turnledger.transcripts.claude_history import History
 from turnledger.transcripts.claude_messages import (
@@ -20,7 +21,7 @@ from turnledger.transcripts.claude_records import KNOWN_TYPES, Record
 from turnledger.transcripts.lines import Line, head_records
 from turnledger.transcripts.reader import Checkpoint, Reader, Source
 from turnledger.transcripts.records import RecordDecoder
-from turnledger.transcripts.turn import Tokens, is_usable, turn_id
+from turnledger.transcripts.turn import is_usable, turn_id
 
 _END_MARKERS = ("turn_duration", "stop_hook_summary")
 
@@ -95,7 +96,7 @@ class ClaudeCodeReader(Reader[Record]):
         if turn and (self._prompted or turn.tools):
             if not (turn.first_reply or turn.model):
                 # Every request is in the file, so a prompt that no model answered used nothing.
-                turn.fields["tokenUsage"] = Tokens().as_json()
+                turn.fields["tokenUsage"] = Spend().as_posted()
             self.emit(turn.line, turn.as_turn())
         elif turn and turn.answer:
             self.skip("This reply follows no prompt and calls no tool.", turn.line)

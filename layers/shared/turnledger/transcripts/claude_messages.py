@@ -6,8 +6,9 @@ from typing import Any
 from msgspec import Struct
 
 from turnledger.core.jsontext import Json
+from turnledger.core.spend import Spend
 from turnledger.transcripts.claude_prompts import Kind, classify, unwrap
-from turnledger.transcripts.turn import Draft, Tokens, is_usable, within_depth
+from turnledger.transcripts.turn import Draft, is_usable, within_depth
 
 PROVIDER = "claude-code"
 SPAWNING_TOOLS = ("Task", "Agent")
@@ -45,15 +46,15 @@ class Usage(Struct, gc=False):
     cache_creation_input_tokens: int | None = None
     cache_creation: CacheCreation | None = None
 
-    def tokens(self) -> Tokens:
-        tokens = Tokens(
+    def tokens(self) -> Spend:
+        tokens = Spend(
             self.input_tokens or 0,
             self.output_tokens or 0,
             self.cache_read_input_tokens or 0,
             self.cache_creation_input_tokens or 0,
             (self.cache_creation and self.cache_creation.ephemeral_1h_input_tokens) or 0,
         )
-        return tokens if min(tokens) >= 0 else Tokens(*(max(count, 0) for count in tokens))
+        return tokens if min(tokens) >= 0 else Spend(*(max(count, 0) for count in tokens))
 
 
 class Message(Struct, gc=False):
@@ -169,11 +170,11 @@ class Thread(Draft):
         if kind is not Kind.BOILERPLATE:
             self.note("user" if kind is Kind.PROMPT and not injected else "system", at, text)
 
-    def _count(self, message: Message, tokens: Tokens) -> None:
+    def _count(self, message: Message, tokens: Spend) -> None:
         # Usage repeats on every line of one API message, and its counts grow as it streams.
         request = message.id if is_usable(message.id) else (tokens.input, *tokens[2:])
         if (earlier := self.requests.get(request)) and earlier[1] != tokens:
-            tokens = Tokens(*map(max, earlier[1], tokens))
+            tokens = Spend(*map(max, earlier[1], tokens))
         self.requests[request] = (self.model, tokens)
 
     def _call_once(self, message: Message, block: Block, at: str) -> None:

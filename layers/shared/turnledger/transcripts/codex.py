@@ -7,12 +7,13 @@ from pathlib import Path
 import msgspec
 
 from turnledger.core.jsontext import Json
+from turnledger.core.spend import Spend
 from turnledger.transcripts.codex_items import Payload, Record, Totals, add_item, images_of
 from turnledger.transcripts.lines import head_records
 from turnledger.transcripts.parents import Parent, find_parent
 from turnledger.transcripts.reader import Checkpoint, Reader, Source
 from turnledger.transcripts.records import RecordDecoder
-from turnledger.transcripts.turn import Draft, Tokens, turn_id, usable_id
+from turnledger.transcripts.turn import Draft, turn_id, usable_id
 
 _KNOWN_TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
 _UUID7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
@@ -30,7 +31,7 @@ class _Session(msgspec.Struct):
     branch: str = ""
     model: str = ""
     next_turn_id: str = ""
-    totals: Tokens = msgspec.field(default_factory=Tokens)
+    totals: Spend = msgspec.field(default_factory=Spend)
 
 
 class CodexReader(Reader[Record]):

@@ -8,7 +8,8 @@ from msgspec import Struct, field
 from turnledger.core import jsontext
 from turnledger.core.errors import Invalid
 from turnledger.core.jsontext import Json
-from turnledger.transcripts.turn import Draft, Tokens, within_depth
+from turnledger.core.spend import Spend
+from turnledger.transcripts.turn import Draft, within_depth
 
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})\r?$", re.MULTILINE)
 # How Codex reports a call that it could not carry out at all.
@@ -24,10 +25,10 @@ class Totals(Struct, gc=False):
     cached_input_tokens: int = 0
     output_tokens: int = 0
 
-    def tokens(self) -> Tokens:
+    def tokens(self) -> Spend:
         cached = self.cached_input_tokens
         counts = (self.input_tokens - cached, self.output_tokens, cached)
-        return Tokens(*(max(count, 0) for count in counts))
+        return Spend(*(max(count, 0) for count in counts))
 
 
 class TokenInfo(Struct, gc=False):

@@ -5,11 +5,12 @@ from typing import Any
 from msgspec import Struct, field
 
 from turnledger.core.jsontext import Json
+from turnledger.core.spend import Spend
 from turnledger.transcripts.claude_children import Children
 from turnledger.transcripts.claude_messages import PROVIDER, Message, ResultDetails, Thread, Usage
 from turnledger.transcripts.reader import Reader, Source
 from turnledger.transcripts.records import RecordDecoder
-from turnledger.transcripts.turn import Tokens, turn_id
+from turnledger.transcripts.turn import turn_id
 
 _KNOWN_TYPES = frozenset(
     {
@@ -61,7 +62,7 @@ class StreamJsonReader(Reader[Record]):
         self._prompt = source.prompt
         self._children = Children()
         self._agent_by_call: dict[str, str] = {}
-        self._totals: list[Tokens] = []
+        self._totals: list[Spend] = []
         self._duration = 0
         self._begun = False
 
@@ -143,15 +144,15 @@ class StreamJsonReader(Reader[Record]):
         if record.usage:
             self._totals.append(record.usage.tokens())
 
-    def _reconcile(self, turn: Thread) -> dict[object, tuple[str, Tokens]]:
+    def _reconcile(self, turn: Thread) -> dict[object, tuple[str, Spend]]:
         """Requests that add up to the totals in `result`, which alone are right.
 
         Messages are printed before their counts are final, so the shortfall gets its own row.
         """
         if not self._totals:
             return {}
-        total = Tokens.total(self._totals)
-        shortfall = total.minus(Tokens.total([tokens for _, tokens in turn.requests.values()]))
+        total = Spend.total(self._totals)
+        shortfall = total.minus(Spend.total([tokens for _, tokens in turn.requests.values()]))
         if min(shortfall) < 0:
             return {"result": (turn.model, total)}
         counted = {key: request for key, request in turn.requests.items() if any(request[1])}

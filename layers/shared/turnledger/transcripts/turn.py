@@ -3,10 +3,11 @@
 import hashlib
 import re
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from turnledger.core import jsontext, times
 from turnledger.core.jsontext import Json
+from turnledger.core.spend import Spend
 from turnledger.transcripts.lines import Line
 
 Outcome = Literal["completed", "error", "interrupted", "running"]
@@ -48,31 +49,6 @@ def within_depth(value: Any, room: int = _MAX_VALUE_DEPTH) -> Any:
     }
 
 
-class Tokens(NamedTuple):
-    """Token counts. `input` leaves out cached tokens."""
-
-    input: int = 0
-    output: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
-    cache_write_1h: int = 0
-
-    @classmethod
-    def total(cls, parts: "list[Tokens]") -> "Tokens":
-        return cls(*map(sum, zip(*parts, strict=True)))
-
-    def minus(self, other: "Tokens") -> "Tokens":
-        return Tokens(*(mine - theirs for mine, theirs in zip(self, other, strict=True)))
-
-    def as_json(self) -> Json:
-        return {
-            "inputTokens": self.input,
-            "outputTokens": self.output,
-            "cacheReadTokens": self.cache_read,
-            "cacheCreationTokens": self.cache_write,
-        }
-
-
 @dataclass
 class Draft:
     """One thread's work on one prompt. `fields` are passed on as they are, unless empty."""
@@ -92,7 +68,7 @@ class Draft:
     first_reply: str = ""
     events: list[Json] = field(default_factory=list)
     tools: dict[str, str] = field(default_factory=dict)
-    requests: dict[object, tuple[str, Tokens]] = field(default_factory=dict)
+    requests: dict[object, tuple[str, Spend]] = field(default_factory=dict)
     _early_results: dict[str, Json] = field(default_factory=dict)
 
     def note(self, kind: str, at: str, text: str, images: list[Json] | None = None) -> None:
@@ -186,13 +162,13 @@ class Draft:
     def _usage(self) -> Json:
         if not self.requests:
             return {}
-        total = Tokens.total([tokens for _, tokens in self.requests.values()])
+        total = Spend.total([tokens for _, tokens in self.requests.values()])
         by_request = [_model_usage(*request) for request in self.requests.values()]
-        return {"tokenUsage": total.as_json(), "modelUsage": by_request}
+        return {"tokenUsage": total.as_posted(), "modelUsage": by_request}
 
 
-def _model_usage(model: str, tokens: Tokens) -> Json:
-    usage = {"model": model, **tokens.as_json()}
+def _model_usage(model: str, tokens: Spend) -> Json:
+    usage = {"model": model, **tokens.as_posted()}
     if tokens.cache_write_1h:
         usage["cacheCreation1hTokens"] = tokens.cache_write_1h
     return usage
