@@ -1,4 +1,4 @@
-"""A headless Chromium for tests. Import `browser`, or `browser` and `page`, into a test module."""
+"""A headless Chromium for tests."""
 
 import os
 import shutil

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.stores", "tests.ledger"]
+pytest_plugins = ["tests.stores", "tests.ledger", "tests.commands", "tests.served", "tests.browser"]
 
 settings.register_profile(
     "seeded",

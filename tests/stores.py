@@ -12,6 +12,12 @@ from turnledger.storage.sqlite import SqliteStore
 TABLE = "turnledger-test"
 BUCKET = "turnledger-test"
 
+SQLITE_ONLY = [
+    pytest.mark.usefixtures("store_kind"),
+    pytest.mark.parametrize("store_kind", ["sqlite"]),
+]
+"""The `pytestmark` of a module whose tests come out the same on either store."""
+
 
 @pytest.fixture(params=["sqlite", "aws"])
 def store_kind(request):

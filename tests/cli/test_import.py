@@ -1,8 +1,7 @@
 import json
 
-from tests.commands import failed, local, printed, replied, run  # noqa: F401
+from tests.commands import failed, printed, replied, run
 from tests.ledger import say, turn_with
-from tests.served import served  # noqa: F401
 
 
 def write(path, *records):
@@ -72,14 +71,14 @@ def test_stdin_takes_its_prompt_from_the_option():
     assert replied("show", "run1")["prompt"] == "Tidy up"
 
 
-def test_export_is_restored(local, tmp_path):  # noqa: F811
+def test_export_is_restored(local, tmp_path):
     local.post_turn(turn_with(say("hello")))
     printed("export", tmp_path / "out")
     elsewhere = {"TURNLEDGER_HOME": str(tmp_path / "other")}
     assert replied("import", tmp_path / "out", env=elsewhere)["created"] == 1
 
 
-def test_service_is_sent_only_this_repository(served, scratch_home, tmp_path, monkeypatch):  # noqa: F811
+def test_service_is_sent_only_this_repository(served, scratch_home, tmp_path, monkeypatch):
     (tmp_path / "app/.git").mkdir(parents=True)
     monkeypatch.chdir(tmp_path / "app")
     for name in ("app", "app-secret"):

@@ -1,6 +1,6 @@
 import json
 
-from tests.commands import failed, local, printed, replied, run  # noqa: F401
+from tests.commands import failed, printed, replied, run
 from tests.decisions.records import read, record
 from tests.ledger import commit, edit, turn_with
 from turnledger.flows.guidance import SNIPPET
@@ -13,7 +13,7 @@ def test_each_command_lists_by_default_and_explains_an_empty_store():
         assert "show" in printed(name, "--help")
 
 
-def test_flows_are_created_filled_by_a_move_and_shown(local):  # noqa: F811
+def test_flows_are_created_filled_by_a_move_and_shown(local):
     local.post_turn(turn_with(edit("a.py"), commit("abc1234")))
     id = printed("flows", "create", "Red \x1b]0;x\x07 parser").strip()
     printed("flows", "move", "s1", id)
@@ -23,7 +23,7 @@ def test_flows_are_created_filled_by_a_move_and_shown(local):  # noqa: F811
     assert "\x1b" not in shown + printed("flows")
 
 
-def test_decisions_are_reviewed_with_a_note(local):  # noqa: F811
+def test_decisions_are_reviewed_with_a_note(local):
     id = record(local)
     assert id in printed("decisions", "--attention")
     assert printed("decisions", "reject", id, "-m", "Too small") == "Rejected: Use SQLite\n"
@@ -33,7 +33,7 @@ def test_decisions_are_reviewed_with_a_note(local):  # noqa: F811
     assert printed("decisions", "snippet") == SNIPPET
 
 
-def test_export_stays_in_its_folder_and_keeps_edited_files(local, tmp_path):  # noqa: F811
+def test_export_stays_in_its_folder_and_keeps_edited_files(local, tmp_path):
     record(local, "../../Use SQLite", rationale="word " * 10_000)
     printed("decisions", "export", tmp_path / "adr")
     (path,) = (tmp_path / "adr").iterdir()

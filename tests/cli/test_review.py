@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.commands import failed, local, printed, replied, run  # noqa: F401
+from tests.commands import failed, printed, replied, run
 from tests.ledger import bash, commit, edit, say, turn_with
 from turnledger.cli.output import printable
 
@@ -22,7 +22,7 @@ READS = [
 
 
 @pytest.fixture
-def ledger(local):  # noqa: F811
+def ledger(local):
     return local
 
 

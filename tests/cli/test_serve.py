@@ -5,12 +5,12 @@ import httpx
 import pytest
 
 from tests.commands import failed, printed, replied
-from tests.served import served, serving  # noqa: F401
+from tests.served import serving
 from turnledger.cli import home
 
 
 @pytest.fixture
-def server(served):  # noqa: F811
+def server(served):
     return served
 
 

@@ -8,7 +8,6 @@ from random import Random
 import pytest
 
 from tests.ledger import bash, turn_with
-from tests.served import served  # noqa: F401
 from turnledger.client import Client
 from turnledger.client.transport import Response
 from turnledger.core.errors import Forbidden, NotFound, Unavailable
@@ -17,7 +16,7 @@ EXAMPLES = Path(__file__).parents[2] / "docs/examples"
 
 
 @pytest.fixture
-def server(served):  # noqa: F811
+def server(served):
     return served
 
 

@@ -8,7 +8,6 @@ import pytest
 from rehearsal.stack import rehearsed
 from rehearsal.template import ROOT, name_of
 from tests.commands import failed, printed, run
-from tests.served import served  # noqa: F401
 from turnledger.client import Client
 
 PARAMETERS = {"CorsOrigins": "https://cards.example.com", "DenyPatterns": "*.sql, private/"}
@@ -106,5 +105,5 @@ def test_smoke_names_a_failed_step_and_still_cleans_up(stack, owner, monkeypatch
     assert owner.get("/api/gv/turns") == before
 
 
-def test_smoke_skips_file_tools_that_are_off(served):  # noqa: F811
+def test_smoke_skips_file_tools_that_are_off(served):
     assert "skipped  call a file tool" in printed("smoke", env=served.environment)

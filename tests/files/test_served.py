@@ -7,7 +7,6 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.browser import browser, page  # noqa: F401
 from tests.commands import failed, printed, replied, run
 from tests.files.workspace import write
 from tests.served import serving
@@ -43,7 +42,7 @@ def session_token(service, name):
 
 
 @pytest.fixture
-def own_page(page, site, service, request):  # noqa: F811
+def own_page(page, site, service, request):
     def visit(origin=site):
         page.goto(origin)
         page.add_script_tag(url=f"{service.url}/static/kontask.js")
@@ -80,7 +79,7 @@ def test_page_on_another_origin_gets_nothing(own_page, site):
     assert "CORS" in visited.evaluate("kontask.tools.glob('*').catch(error => error.message)")
 
 
-def test_sdk_in_a_card_asks_its_parent(page, site, service):  # noqa: F811
+def test_sdk_in_a_card_asks_its_parent(page, site, service):
     card = f'<script src="{service.url}/static/kontask.js"></script>'
     page.goto(site)
     page.set_content(

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.commands import local, printed  # noqa: F401
+from tests.commands import printed
 from tests.corpus import TRANSCRIPTS, needs_corpus
 from tests.ledger import bash, say, turn_with
 from turnledger.cli.connection import connect
@@ -82,13 +82,13 @@ def test_a_session_is_a_trajectory_with_its_subagents(api):
     assert embedded == ["s1:x", "unplaced"]
 
 
-def test_a_session_without_turns_has_no_trajectory(local):  # noqa: F811
+def test_a_session_without_turns_has_no_trajectory(local):
     assert local.refused("GET", ATIF)[0] == 404
     local.post("/api/gv/sessions", {"id": "s1"})
     assert "no turns" in local.refused("GET", ATIF)[1]
 
 
-def test_a_long_session_comes_in_segments_that_the_command_joins(local):  # noqa: F811
+def test_a_long_session_comes_in_segments_that_the_command_joins(local):
     sizes = [500_000, 500_000, 1_500_000, 10]
     for number, size in enumerate(sizes):
         local.post_turn(turn_with(say("x" * size), id=f"t{number}"))
@@ -117,7 +117,7 @@ def errors_in():
     return errors_in
 
 
-def test_harbor_accepts_odd_events(errors_in, local):  # noqa: F811
+def test_harbor_accepts_odd_events(errors_in, local):
     fill(local)
     assert errors_in(local.get(ATIF)) == []
 

@@ -1,13 +1,12 @@
-# ruff: noqa: F811
+import io
 import json
 
 import pytest
 
-from tests.commands import failed, local, printed, replied, run  # noqa: F401
+from tests.commands import failed, printed, replied, run
 from tests.corpus import TRANSCRIPTS, needs_corpus
 from tests.housekeeping.scenes import MARK, decide, export_of, lists, marked_turn, plain_turn
 from tests.ledger import say, turn_with
-from tests.served import served  # noqa: F401
 from turnledger.cli import home
 from turnledger.cli.connection import connect
 from turnledger.cli.exports import EXPORT_NAME, write_export
@@ -75,7 +74,7 @@ def test_an_export_is_private_and_is_replaced_only_by_force(local, tmp_path):
     assert json.loads((tmp_path / "s1.atif.json").read_text())["session_id"] == "s1"
 
 
-def test_a_turn_that_grows_while_it_is_exported_is_written_once_and_whole(local, tmp_path):
+def test_a_turn_that_grows_while_it_is_exported_is_written_once_and_whole(local):
     events = [say("x" * 1_500_000)]
     local.post_turn(turn_with(*events))
 
@@ -85,8 +84,8 @@ def test_a_turn_that_grows_while_it_is_exported_is_written_once_and_whole(local,
                 local.post_turn(turn_with(*events, say("more")))
             return local.get(path, maxBytes=max_bytes, cursor=cursor or "")
 
-    write_export(Meddling(), tmp_path / EXPORT_NAME)
-    assert (tmp_path / EXPORT_NAME).read_text() == export_of(local)
+    write_export(Meddling(), file := io.BytesIO())
+    assert file.getvalue().decode() == export_of(local)
 
 
 def test_import_moves_an_export_to_a_service(local, served, tmp_path):

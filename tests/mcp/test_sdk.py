@@ -12,7 +12,6 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from tests.ledger import bash, commit, edit, turn_with
-from tests.served import served  # noqa: F401
 
 
 async def connect(stack, server, transport, mode):
@@ -91,7 +90,7 @@ async def use_every_tool(client, name, approve):
         ("relay", "auto", "2026-07-28"),
     ],
 )
-def test_the_sdk_calls_every_tool(served, transport, mode, version):  # noqa: F811
+def test_the_sdk_calls_every_tool(served, transport, mode, version):
     def approve(id):
         served.client().request("PATCH", f"/api/gv/decisions/{id}", {"status": "approved"})
 

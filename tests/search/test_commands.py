@@ -1,11 +1,11 @@
 """`turnledger search` across turns, and `turnledger reindex`."""
 
-from tests.commands import failed, local, printed, replied, run  # noqa: F401
+from tests.commands import failed, printed, replied, run
 from tests.search.searching import post
 from turnledger.search.manifest import has_backlog
 
 
-def test_search_prints_each_turn_its_event_and_the_text(local):  # noqa: F811
+def test_search_prints_each_turn_its_event_and_the_text(local):
     post(local, 1, "first", "connection refused")
     post(local, 2, "connection made", sessionId="s2")
     heading, snippet = printed("search", "refused", "connection").splitlines()
@@ -23,7 +23,7 @@ def test_search_says_which_options_do_not_go_together():
     assert "Give the words" in failed("search")
 
 
-def test_local_reindex_returns_when_the_index_is_rebuilt(local):  # noqa: F811
+def test_local_reindex_returns_when_the_index_is_rebuilt(local):
     post(local, 1, "word")
     assert printed("reindex") == "The index is rebuilt.\n"
     assert not has_backlog(local.store)

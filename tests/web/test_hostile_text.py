@@ -1,8 +1,11 @@
 import pytest
 
 from tests.ledger import bash, call, commit, edit, say, turn_with
+from tests.stores import SQLITE_ONLY
 from tests.web.sample import decision, kontask
-from tests.web.visitor import store_kind, visit  # noqa: F401
+from tests.web.visitor import visit
+
+pytestmark = SQLITE_ONLY
 
 HOSTILE = "'\"><script>alert(1)</script><img src=x onerror=alert(1)>{{7*7}}`<b onclick=x>`"
 MARKDOWN = (

@@ -6,7 +6,6 @@ import socket
 
 import pytest
 
-from tests.browser import browser, page  # noqa: F401
 from tests.ledger import bash, turn_with
 from tests.served import serving
 from tests.web.sample import decision, failed_turn, kontask
@@ -51,7 +50,7 @@ DEPARTURES = {
 
 
 @pytest.fixture(scope="module")
-def served(browser, tmp_path_factory):  # noqa: F811
+def served(browser, tmp_path_factory):
     workspace = tmp_path_factory.mktemp("workspace")
     (workspace / "notes.txt").write_text("a wombat\n")
     folder = tmp_path_factory.mktemp("served")
@@ -66,7 +65,7 @@ def post(served):
 
 
 @pytest.fixture
-def tab(served, page):  # noqa: F811
+def tab(served, page):
     """Logged in with a pasted token."""
     page.goto(f"{served.url}/login")
     page.get_by_label("Token").fill(served.token)
@@ -76,7 +75,7 @@ def tab(served, page):  # noqa: F811
 
 
 @pytest.fixture
-def quiet(page):  # noqa: F811
+def quiet(page):
     """The console must stay clean."""
     said = []
     page.on("console", lambda message: said.append(message.text))
@@ -101,7 +100,7 @@ def heard(listener, seconds):
 
 
 @pytest.fixture
-def sealed(browser):  # noqa: F811
+def sealed(browser):
     if int(browser.version.partition(".")[0]) < 152:
         pytest.skip("before Chromium 152, a blocked navigation still opens a bare connection")
 
@@ -115,7 +114,7 @@ def probing_card(listener, scripts):
     </script>"""
 
 
-def test_from_the_link_to_a_failed_turns_error_and_its_diff(served, page, quiet):  # noqa: F811
+def test_from_the_link_to_a_failed_turns_error_and_its_diff(served, page, quiet):
     page.goto(served.login_link)
     page.get_by_role("link", name="Raise the limit").first.click()
     page.get_by_role("link", name="FAILED test_limit").click()
@@ -233,3 +232,14 @@ def test_pages_fit_the_screen_and_axe_finds_nothing(served, tab, post, quiet, sc
         assert tab.evaluate("document.documentElement.scrollWidth") <= width, path
         found = axe.run(tab, options={"resultTypes": ["violations"], "iframes": False})
         assert found.violations_count == 0, f"{path}\n{found.generate_report()}"
+
+
+def test_address_of_an_event_scrolls_to_it_without_a_fragment(served, tab):
+    tab.goto(f"{served.url}/turns/t1?at=100")
+    expect(tab.locator(".step.focus")).to_be_in_viewport()
+
+
+def test_wrong_address_is_a_page_for_a_browser_and_json_for_others(served, tab):
+    assert tab.goto(f"{served.url}/nope").status == 404
+    expect(tab.get_by_role("link", name="Recent turns")).to_be_visible()
+    assert tab.request.get(f"{served.url}/nope").json()["code"] == "not_found"

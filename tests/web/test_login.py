@@ -4,9 +4,12 @@ import time
 
 import pytest
 
+from tests.stores import SQLITE_ONLY
 from tests.web.sample import decision, failed_turn
-from tests.web.visitor import ORIGIN, store_kind, submit, visit  # noqa: F401
+from tests.web.visitor import ORIGIN, submit, visit
 from turnledger.web.login import LINK_SECONDS, one_time_link
+
+pytestmark = SQLITE_ONLY
 
 
 @pytest.fixture

@@ -9,8 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.ledger import bash, call, commit, edit, say, turn_with
+from tests.stores import SQLITE_ONLY
 from tests.web.sample import failed_turn, kontask
-from tests.web.visitor import store_kind, visit  # noqa: F401
+from tests.web.visitor import visit
+
+pytestmark = SQLITE_ONLY
 
 IDS = (f"t{number}" for number in count())
 EVENTS = st.fixed_dictionaries(
@@ -103,6 +106,11 @@ def test_diff_lines_carry_the_files_own_numbers(api):
         ["8"],
         ["10"],
     ]
+
+
+def test_diff_lines_have_no_numbers_where_none_were_recorded(api):
+    api.post_turn(turn_with(edit("a.py")))
+    assert set(visit(api, "/turns/t1?view=changes").values("data-line")) == {""}
 
 
 def test_search_within_a_turn_takes_its_words_literally(api):

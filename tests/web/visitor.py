@@ -3,8 +3,6 @@
 from html.parser import HTMLParser
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-import pytest
-
 ORIGIN = "http://ledger.test"
 
 
@@ -42,9 +40,3 @@ def visit(api, address, **headers):
 def submit(api, path, fields=(), **headers):
     body = urlencode(fields).encode()
     return Document(api.request("POST", path, body, headers={"origin": ORIGIN, **headers}))
-
-
-@pytest.fixture
-def store_kind():
-    """For tests of markup alone, which is the same on either store."""
-    return "sqlite"

@@ -8,7 +8,6 @@ import time
 from contextlib import suppress
 
 import psutil
-import pytest
 
 from turnledger.cli import home
 
@@ -66,9 +65,3 @@ def dismiss_senders():
         return not senders()
 
     eventually(are_gone)
-
-
-@pytest.fixture(autouse=True)
-def no_sender_left(scratch_home):
-    yield
-    dismiss_senders()

@@ -5,7 +5,7 @@ from contextlib import suppress
 import pytest
 
 from benchmarks.pieces import differences, sessions
-from tests.commands import local, run  # noqa: F401
+from tests.commands import run
 from tests.corpus import TRANSCRIPTS, needs_corpus
 from tests.transcripts.samples import (
     EVERY_FORMAT,
@@ -20,9 +20,10 @@ from tests.transcripts.samples import (
 from turnledger.cli import home
 from turnledger.cli.capture.destination import Destination
 from turnledger.cli.capture.outbox import Job, Outbox
-from turnledger.cli.capture.sender import send_now, sole_sender
+from turnledger.cli.capture.sender import send_now
 from turnledger.cli.in_process import InProcess
 from turnledger.client.transport import Response
+from turnledger.core.disk import locked
 from turnledger.core.errors import LedgerError
 
 pytestmark = pytest.mark.usefixtures("local")
@@ -34,7 +35,7 @@ def outbox():
 
 
 @pytest.fixture
-def ledger(local):  # noqa: F811
+def ledger(local):
     return local
 
 
@@ -163,8 +164,8 @@ def test_transcript_in_an_unknown_format_shows_in_doctor_until_forgotten(outbox,
 
 
 def test_one_sender_at_a_time(outbox):
-    with sole_sender(outbox), pytest.raises(BlockingIOError), sole_sender(outbox, wait=False):
-        pass
+    with locked(outbox.folder), locked(outbox.folder, wait=False) as held:
+        assert not held
 
 
 def test_token_in_the_environment_goes_only_to_its_own_service(monkeypatch):

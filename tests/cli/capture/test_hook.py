@@ -6,21 +6,16 @@ import threading
 
 import pytest
 
-from tests.cli.capture.hooks import (
-    HOOK,
-    dismiss_senders,
-    eventually,
-    feed,
-    fire,
-    no_sender_left,  # noqa: F401
-)
-from tests.commands import local, printed  # noqa: F401
+from tests.cli.capture.hooks import HOOK, dismiss_senders, eventually, feed, fire
+from tests.commands import printed
 from tests.transcripts.samples import call, codex_session, jsonl, result, say, user, write
 from turnledger.cli import home
 from turnledger.cli.capture.destination import Destination
 from turnledger.cli.capture.outbox import Outbox
 from turnledger.cli.connection import over_store
 from turnledger.search.indexer import has_backlog
+
+pytestmark = pytest.mark.usefixtures("no_sender_left")
 
 SECRET = "ghp_" + "a1B2" * 9
 # Whether a reply is in time must not depend on how busy the machine is.
@@ -116,7 +111,7 @@ def test_hook_succeeds_when_it_cannot_write(tmp_path):
     assert (done.stdout, b"Not a directory" in done.stderr) == (b"", True)
 
 
-def test_turn_opened_at_the_prompt_is_completed_by_lines_after_the_last_hook(local, tmp_path):  # noqa: F811
+def test_turn_opened_at_the_prompt_is_completed_by_lines_after_the_last_hook(local, tmp_path):
     path, records = tmp_path / "s1.jsonl", turn(1)
     assert "turnId: p1\n" in fire("UserPromptSubmit", path, prompt_id="p1", prompt="Fix the total")
     eventually(lambda: states(local) == [(1, "p1", "running")])
@@ -131,13 +126,13 @@ def test_turn_opened_at_the_prompt_is_completed_by_lines_after_the_last_hook(loc
 @pytest.mark.parametrize(
     "members", [{"prompt": "Hi"}, {"prompt_id": "p1", "prompt": "<task-notification>Done"}]
 )
-def test_prompt_that_names_or_starts_no_turn_opens_none(local, members):  # noqa: F811
+def test_prompt_that_names_or_starts_no_turn_opens_none(local, members):
     assert "sessionId: s1\n" in fire("UserPromptSubmit", **members)
     dismiss_senders()
     assert local.get("/api/gv/sessions/s1")["turnSequence"] == 0
 
 
-def test_capture_that_starts_mid_session_numbers_turns_as_an_import_would(local, tmp_path):  # noqa: F811
+def test_capture_that_starts_mid_session_numbers_turns_as_an_import_would(local, tmp_path):
     path = write(tmp_path / "s1.jsonl", turn(1))
     assert "turnId: p2\n" in fire("UserPromptSubmit", path, prompt_id="p2", prompt="More")
     fire("Stop", write(path, path.read_bytes() + jsonl(turn(2, "More"))))
@@ -160,7 +155,7 @@ def test_installed_hook_records_codex_without_path_and_with_spaces(tmp_path, mon
 
 
 @pytest.mark.parametrize("is_remote", [False, True])
-def test_reply_that_comes_in_time_gives_the_flow_and_the_news(local, service, is_remote):  # noqa: F811
+def test_reply_that_comes_in_time_gives_the_flow_and_the_news(local, service, is_remote):
     flow_id = local.post("/api/gv/turn-context", {"sessionId": "s1"})["flowId"]
     reject_a_decision(local)
     env = service.env if is_remote else None
@@ -169,7 +164,7 @@ def test_reply_that_comes_in_time_gives_the_flow_and_the_news(local, service, is
     assert (context, flow_id in context, "Use Y" in context) == (again["context"], True, True)
 
 
-def test_news_that_comes_too_late_is_told_once_at_the_next_prompt(local, service):  # noqa: F811
+def test_news_that_comes_too_late_is_told_once_at_the_next_prompt(local, service):
     local.post("/api/gv/turn-context", {"sessionId": "s1"})
     reject_a_decision(local)
     service.gate.clear()
@@ -181,7 +176,7 @@ def test_news_that_comes_too_late_is_told_once_at_the_next_prompt(local, service
     assert [context.count("Use Y") for context in later] == [1, 0]
 
 
-def test_work_waits_in_private_pointers_and_goes_out_by_itself(local, service, tmp_path):  # noqa: F811
+def test_work_waits_in_private_pointers_and_goes_out_by_itself(local, service, tmp_path):
     path = write(tmp_path / "s1.jsonl", turn(1, SECRET))
     service.is_down = True
     fire("UserPromptSubmit", path, prompt_id="p1", prompt=SECRET, env=service.env)
@@ -197,7 +192,7 @@ def test_work_waits_in_private_pointers_and_goes_out_by_itself(local, service, t
         assert file.is_dir() or SECRET not in file.read_text()
 
 
-def test_a_hook_of_another_session_sends_work_to_the_service_it_was_for(local, service, tmp_path):  # noqa: F811
+def test_a_hook_of_another_session_sends_work_to_the_service_it_was_for(local, service, tmp_path):
     service.is_down = True
     fire("Stop", write(tmp_path / "s1.jsonl", turn(1)), env=service.env)
     dismiss_senders()

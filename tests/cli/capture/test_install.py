@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.commands import failed, printed, run
-from tests.served import served  # noqa: F401
 from turnledger.cli import home
 from turnledger.cli.capture.destination import Destination
 from turnledger.cli.capture.settings.entries import Hooks
@@ -195,7 +194,7 @@ def test_committed_file_gets_no_path_of_this_machine():
     assert (server["command"], server["args"]) == ("turnledger", ["mcp", "--local"])
 
 
-def test_service_gets_an_agents_token_in_one_private_file(served):  # noqa: F811
+def test_service_gets_an_agents_token_in_one_private_file(served):
     before = everything()
     for _ in range(2):
         printed("install", "claude-code", "--url", served.url, "--token", "-", input=served.token)
@@ -214,7 +213,7 @@ def test_service_gets_an_agents_token_in_one_private_file(served):  # noqa: F811
     assert everything() == before
 
 
-def test_token_that_may_not_post_is_refused(served):  # noqa: F811
+def test_token_that_may_not_post_is_refused(served):
     options = ("--url", served.url, "--token", served.token_for("reader"))
     assert "may not post" in failed("install", "codex", *options)
 
