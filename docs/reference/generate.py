@@ -70,7 +70,7 @@ def _cli() -> Iterator[str]:
 
 
 def _command(command: click.Command, name: str, parent: click.Context | None) -> Iterator[str]:
-    context = click.Context(command, parent, name, terminal_width=100)
+    context = click.Context(command, parent, name, terminal_width=100, **command.context_settings)
     yield f"## `{context.command_path}`"
     yield f"```text\n{command.get_help(context)}\n```"
     if isinstance(command, click.Group):

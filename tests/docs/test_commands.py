@@ -1,0 +1,125 @@
+"""The manual's commands and examples, tried on the demo store."""
+
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import click
+import pytest
+
+from tests.commands import printed
+from tests.docs.test_manual import PAGES, ROOT
+from tests.transcripts.samples import claude_session, jsonl, stream_capture, write
+from turnledger.cli import home
+from turnledger.cli.demo import story
+from turnledger.cli.frame import turnledger
+from turnledger.flows.guidance import SNIPPET
+
+# These never end, or need a service or an AWS account. They are only parsed.
+NEEDS_A_PERSON = {"serve", "demo", "login", "smoke", "mcp", "--stack"}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def commands_in(page):
+    """The arguments of each `turnledger` in a page's shell blocks, up to a pipe or a comment."""
+    script = "".join(blocks(page, "sh")).replace("\\\n", "")
+    return list(map(shlex.split, re.findall(r"(?:^|[(|] ?)turnledger ([^|>#)\n]*)", script, re.M)))
+
+
+def named_command(words):
+    """The command that some arguments name, and the rest of them."""
+    command = turnledger
+    while isinstance(command, click.Group):
+        name, *rest = words if words and not words[0].startswith("-") else ["list", *words]
+        if not words and name not in command.list_commands(None):
+            break
+        command, words = command.get_command(None, name), rest
+        assert command, f"There is no command {name}."
+    return command, words
+
+
+@pytest.fixture(scope="module")
+def demo_store(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    printed("demo", "--home", folder, "--no-serve", env={"TURNLEDGER_HOME": str(folder / "own")})
+    return folder
+
+
+@pytest.fixture
+def demo(demo_store, scratch_home, monkeypatch, request):
+    """An owner's client of a copy of the demo store, in a project with the files that are named."""
+    shutil.copytree(demo_store, home.folder())
+    project = scratch_home / "src"
+    for name in ("sessions/s1.jsonl", "run.jsonl", "session.jsonl"):
+        write(project / name, claude_session())
+    monkeypatch.chdir(project)
+    return request.getfixturevalue("local")
+
+
+@pytest.mark.parametrize("page", list(filter(commands_in, PAGES)), ids=lambda page: page.name)
+def test_a_pages_commands_run_in_order(page, demo):
+    stand_ins = {
+        "ID": story.LONG_TURN,
+        "SESSION": demo.summary(story.LONG_TURN)["sessionId"],
+        "DECISION": story.DECISION["id"],
+        "KONTASK": story.KONTASK["id"],
+        "TOKEN_ID": demo.post("/api/gv/tokens", {"role": "reader"})["id"],
+        "~/src": str(Path.cwd()),
+    }
+    for words in commands_in(page):
+        words = [stand_ins.get(word, word) for word in words]
+        if NEEDS_A_PERSON.isdisjoint(words):
+            printed(*words, input=jsonl(stream_capture()) if "-" in words else None)
+        else:
+            command, arguments = named_command(words)
+            command.make_context(command.name, arguments, **turnledger.context_settings)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_in_sentences_have_the_options_that_they_are_given(page):
+    for mention in re.findall(r"`turnledger\s([^`]+)`", page.read_text()):
+        command, words = named_command(mention.split())
+        known = {name for each in command.params for name in (*each.opts, *each.secondary_opts)}
+        assert {word for word in words if word.startswith("--")} <= {*known, "--help"}, mention
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_json_examples_are_objects(page):
+    assert all(isinstance(json.loads(block), dict) for block in blocks(page, "json"))
+
+
+def test_the_example_decision_and_kontask_join_their_turn(demo):
+    decision, kontask = map(json.loads, blocks(ROOT / "docs/decisions.md", "json"))
+    summary = demo.summary(decision["turnId"])
+    assert demo.post("/api/gv/decisions", decision)["flowId"] == summary["flowId"]
+    demo.post("/api/kontasks", kontask)
+    assert demo.summary(kontask["requestId"])["kontask"]["title"] == kontask["title"]
+
+
+def test_the_example_search_gives_a_reply_of_the_shape_shown(demo):
+    [shown] = map(json.loads, blocks(ROOT / "docs/search.md", "json"))
+    reply = demo.get("/api/gv/search", q="idempotency")
+    assert reply.keys() == shown.keys()
+    assert reply["matches"][0].keys() == shown["matches"][0].keys()
+
+
+def test_the_guidance_is_quoted_as_it_is():
+    assert blocks(ROOT / "docs/decisions.md", "markdown") == [SNIPPET]
+
+
+def test_the_example_reader_prints_each_prompt(demo, capsys):
+    [example] = blocks(ROOT / "docs/formats.md", "python")
+    exec(example, {})
+    assert "Fix the café total" in capsys.readouterr().out
+
+
+def test_the_example_client_posts_its_turn(served):
+    [example] = blocks(ROOT / "docs/posting.md", "python")
+    turn = json.loads((ROOT / "docs/examples/turn.json").read_text())
+    exec(example, {"url": served.url, "token": served.token, "turn": turn})
+    assert served.client().summary(turn["requestId"])["prompt"] == turn["prompt"]
