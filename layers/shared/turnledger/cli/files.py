@@ -105,7 +105,7 @@ def audit(as_json: bool, **query: object) -> None:
     if as_json:
         output.print_json(page)
     elif not page["entries"]:
-        output.note("There are no such calls.")
+        output.note("No calls found. Each read, glob and grep of the workspace is listed here.")
     else:
         headings = ("time", "status", "session", "kontask", "call")
         output.table(headings, map(_audit_row, page["entries"]))

@@ -18,6 +18,7 @@ COMMANDS = {
     "show": "review:show",
     "events": "review:events",
     "diff": "review:diff",
+    "search": "search:search",
     "flows": "ledger.flows:flows",
     "decisions": "ledger.decisions:decisions",
     "kontasks": "ledger.kontasks:kontasks",
@@ -25,7 +26,6 @@ COMMANDS = {
     "demo": "demo.command:demo",
     "files": "files:files",
     "audit": "files:audit",
-    "search": "search:search",
     "usage": "housekeeping:usage",
     "export": "housekeeping:export",
     "delete": "housekeeping:delete",
@@ -58,6 +58,15 @@ class _Commands(click.Group):
         command: click.Command = getattr(import_module(f"turnledger.cli.{module}"), name)
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.NoSuchCommand:
+            # click suggests only the commands that are loaded.
+            raise click.NoSuchCommand(args[0], possibilities=COMMANDS, ctx=ctx) from None
+
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
@@ -77,6 +86,8 @@ class _Commands(click.Group):
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def turnledger() -> None:
     """The record of what coding agents did.
+
+    Start with `turnledger demo`, or with `import` and then `turns` or `serve`.
 
     Commands talk to the service in TURNLEDGER_URL and TURNLEDGER_TOKEN, or to the one saved by
     `turnledger login`. Otherwise they work on the local store in TURNLEDGER_HOME.

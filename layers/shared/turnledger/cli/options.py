@@ -3,6 +3,7 @@
 import re
 import shlex
 import time
+from datetime import datetime
 
 import click
 
@@ -11,6 +12,7 @@ from turnledger.core import times
 
 _UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 _SPAN = re.compile(r"([0-9]{1,9})([smhdw]?)")
+_LOCAL_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?")
 
 
 def seconds(span: str) -> int:
@@ -21,10 +23,16 @@ def seconds(span: str) -> int:
 
 
 def moment(text: str) -> str:
-    """A time as the API takes it, or an age such as 3d."""
-    if text.strip().isdecimal() or not _SPAN.fullmatch(text.strip().lower()):
-        return text
-    return times.from_millis(max(time.time() - seconds(text), 0) * 1000)
+    """A time as the API takes it, one in this machine's zone as lists print it, or an age."""
+    text = text.strip()
+    if _SPAN.fullmatch(text.lower()) and not text.isdecimal():
+        return times.from_millis(max(time.time() - seconds(text), 0) * 1000)
+    try:
+        is_local = _LOCAL_TIME.fullmatch(text)
+        return times.normalise(datetime.fromisoformat(text).astimezone() if is_local else text)
+    except (ValueError, OverflowError):
+        examples = "2026-01-31, '2026-01-31 09:30', or an age such as 3d or 12h"
+        raise ValueError(f"{text[:40]!r} is not a time; give {examples}.") from None
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the HTTP reply.")

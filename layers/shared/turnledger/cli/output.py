@@ -10,6 +10,7 @@ import sys
 import textwrap
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from itertools import pairwise
 from typing import IO, Any, TypeAlias
 
 import msgspec
@@ -25,6 +26,8 @@ _IN_JSON = re.compile(f"[{_ACTING}]")
 _IN_TEXT = re.compile(f"(\x1b\\[[0-9;]*m|\r(?=\n))|[\x00-\x08\x0b-\x1f{_ACTING}]")
 _PIPED_WIDTH = 120
 _LEAST_WIDTH = 40
+_GAP = 2
+_HANGING = "  "
 
 
 def printable(text: str) -> str:
@@ -70,17 +73,38 @@ def note(*parts: Part) -> None:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[Part]]) -> None:
-    """Aligned columns. Only the last is ever cut, so put ids first and free text last."""
+    """Aligned columns. Only the last is ever cut, so put ids first and free text last.
+
+    On a terminal, the columns that do not fit go on to an indented line. A pipe gets a line a row.
+    """
     grid = [[(name.upper(), "dim") for name in headings]] if headings else []
     grid += [[_on_one_line(cell) for cell in row] for row in rows]
-    widths = [max(_cells(text) for text, _ in column) + 2 for column in zip(*grid, strict=True)]
-    room = max(width() - sum(widths[:-1]), _LEAST_WIDTH // 2)
-    for *cells, (last, style) in grid:
-        padded = [
-            (text + " " * (size - _cells(text)), style)
-            for (text, style), size in zip(cells, widths, strict=False)
-        ]
-        line(*padded, (_shorten(last, room), style))
+    widths = [max(_cells(text) for text, _ in column) + _GAP for column in zip(*grid, strict=True)]
+    bands = _bands(widths) if grid and sys.stdout.isatty() else [slice(0, None)]
+    for row in grid:
+        for band in bands:
+            _table_line(row[band], widths[band], _HANGING if band.start else "")
+
+
+def _bands(widths: list[int]) -> list[slice]:
+    """The columns of each line that a row takes."""
+    starts, used = [0], 0
+    for column, size in enumerate([*widths[:-1], min(widths[-1], _LEAST_WIDTH)]):
+        if column and used + size - _GAP > width():
+            starts.append(column)
+            used = len(_HANGING)
+        used += size
+    return [slice(*ends) for ends in pairwise([*starts, len(widths)])]
+
+
+def _table_line(row: list[tuple[str, str]], widths: list[int], indent: str) -> None:
+    *cells, (last, style) = row
+    padded = [
+        (text + " " * (size - _cells(text)), style)
+        for (text, style), size in zip(cells, widths, strict=False)
+    ]
+    room = max(width() - len(indent) - sum(widths[:-1]), _LEAST_WIDTH // 2)
+    line(indent, *padded, (_shorten(last, room), style))
 
 
 def fields(rows: Iterable[tuple[str, Part | Sequence[Part] | None]]) -> None:

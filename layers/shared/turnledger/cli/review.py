@@ -6,12 +6,12 @@ from typing import Any
 import click
 import msgspec
 
-from turnledger.cli import options, output
+from turnledger.cli import options, output, prefixes
 from turnledger.cli.connection import connect
 from turnledger.cli.summary import print_summary
 from turnledger.client import Client
 from turnledger.client.base import LARGEST_PAGE, route
-from turnledger.client.ledger import TURN
+from turnledger.client.ledger import TURN, TURNS
 from turnledger.core import figures
 from turnledger.core.budget import DEFAULT_BYTES, MAX_BYTES
 from turnledger.core.jsontext import Json, as_text, encode
@@ -29,6 +29,7 @@ _DIFF_STYLES = (("+++ ", "bold"), ("--- ", "bold"), ("+", "good"), ("-", "bad"),
 @options.limit
 @options.max_bytes
 @options.as_json
+@prefixes.completed(TURNS)
 def show(id: str, full: bool, as_json: bool, **query: Any) -> None:
     """Show what a turn asked, changed, failed and committed."""
     with connect() as client:
@@ -51,6 +52,7 @@ def show(id: str, full: bool, as_json: bool, **query: Any) -> None:
 @click.option("--field", metavar="POINTER", help="With INDEX, print only this value: /output.")
 @click.option("--from", "from_", type=int, help="With --field and --json, the first character.")
 @options.as_json
+@prefixes.completed(TURNS)
 def events(id: str, index: str | None, as_json: bool, **query: Any) -> None:
     """List a turn's events, or print one whole.
 
@@ -75,6 +77,7 @@ def events(id: str, index: str | None, as_json: bool, **query: Any) -> None:
 @options.limit
 @options.max_bytes
 @options.as_json
+@prefixes.completed(TURNS)
 def diff(id: str, file: str | None, as_json: bool, **query: Any) -> None:
     """Print the diffs of a turn's edits, and of its subagents'.
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from turnledger.cli import options, output
+from turnledger.cli import options, output, prefixes
 from turnledger.cli.connection import connect
 from turnledger.client.base import route
-from turnledger.client.ledger import TURN
+from turnledger.client.ledger import TURN, TURNS
 from turnledger.core.figures import counted
 
 SEARCH = "/api/gv/search"
@@ -38,10 +38,12 @@ _ACROSS_TURNS = {
 @options.limit
 @options.max_bytes
 @options.as_json
+@prefixes.completed(TURNS, "turn")
 def search(words: tuple[str, ...], turn: str | None, as_json: bool, **filters: Any) -> None:
-    """Find the turns that hold some words or "quoted phrases", tool output included.
+    """Find the turns that hold some words, or one turn's events.
 
-    With --turn, find that turn's events: QUERY is then a regular expression. Case is ignored.
+    QUERY is words and "quoted phrases". With --turn, it is a regular expression. Tool output is
+    searched too, and case is ignored.
     """
     for name, option in (_ACROSS_TURNS if turn else _WITHIN_TURN).items():
         if filters[name] is not None:

@@ -38,7 +38,7 @@ def print_summary(summary: Summary) -> None:
             ("Subagents", _with_rest(summary, "subagents", _subagents(summary))),
             ("Card", _card(summary)),
             ("Tools", ", ".join(f"{tool} {n:,}" for tool, n in summary["toolCounts"].items())),
-            ("Tokens", _tokens(summary)),
+            ("Tokens", spell_tokens(summary["tokens"])),
             ("Parent", summary.get("parentTurnId")),
             ("Session", summary["sessionId"]),
             ("Flow", summary["flowId"]),
@@ -118,7 +118,6 @@ def _card(summary: Summary) -> list[Part]:
     return [f"{card['title']} ({card['status']})", (" / ".join(card["choices"]), "dim")]
 
 
-def _tokens(summary: Summary) -> str:
-    counts: Mapping[str, Any] = summary["tokens"]
+def spell_tokens(counts: Mapping[str, Any]) -> str:
     known = [name for name in _TOKEN_NAMES if counts[name] is not None]
     return ", ".join(f"{figures.amount(counts[name])} {_TOKEN_NAMES[name]}" for name in known)

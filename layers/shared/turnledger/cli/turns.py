@@ -57,6 +57,7 @@ def _print_turn(turn: TurnLine) -> None:
         (turn["requestId"], "id"),
         (f"  {output.when(turn['createdAt'])}  ", "dim"),
         (turn["scope"] or "", "dim"),
+        cut=output.width() > len(turn["requestId"]),
     )
     cut = "…" if "/prompt" in turn.get("clipped", {}) else ""
     output.line("  ", " ".join(turn["prompt"].split()) + cut or ("(no prompt)", "dim"), cut=True)

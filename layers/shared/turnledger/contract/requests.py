@@ -31,7 +31,17 @@ def _not_blank(text: str) -> str:
     return text
 
 
+_SHA = "^[0-9a-fA-F]{7,40}$"
+_GROUPINGS = r"^(day|project|model)(,(day|project|model)){0,2}$"
+_PATTERNS_IN_WORDS = {
+    ID_PATTERN: "1 to 128 letters, digits or characters from _.:-",
+    _SHA: "the first 7 to 40 characters of a commit's SHA.",
+    _GROUPINGS: "day, project or model, or several with commas between them.",
+}
+
 Id = Annotated[str, Field(pattern=ID_PATTERN)]
+Sha = Annotated[str, Field(pattern=_SHA)]
+Groupings = Annotated[str, Field(pattern=_GROUPINGS)]
 Time = Annotated[str, BeforeValidator(times.normalise), WithJsonSchema({"type": "string"})]
 Label = Annotated[str, Field(min_length=1, max_length=200)]
 Title = Annotated[str, AfterValidator(_not_blank)]
@@ -57,6 +67,12 @@ class Request(BaseModel):
         """Refuse, by counting alone, what would be slow to redact or to find fault with."""
         if cls.model_config["extra"] == "forbid" and len(arguments) > _MOST_ARGUMENTS:
             raise Invalid(f"The request has {len(arguments):,} arguments; send only its own.")
+
+
+class OpenRequest(Request):
+    """Unknown members are kept."""
+
+    model_config = ConfigDict(extra="allow")
 
 
 class Read(Request):
@@ -134,8 +150,8 @@ def _explain(model: type[BaseModel], problem: Any) -> str:
         case "extra_forbidden" if len(problem["loc"]) == 1:
             known = ", ".join(field.alias or name for name, field in model.model_fields.items())
             return f"{place} is not an argument here; use {known or 'none'}."
-        case "string_pattern_mismatch" if problem["ctx"]["pattern"] == ID_PATTERN:
-            return f"{place} must be 1 to 128 letters, digits or characters from _.:-"
+        case "string_pattern_mismatch" if problem["ctx"]["pattern"] in _PATTERNS_IN_WORDS:
+            return f"{place} must be {_PATTERNS_IN_WORDS[problem['ctx']['pattern']]}"
         case "model_type" | "dict_type":
             return f"{place} must be a JSON object."
         case _:

@@ -1,26 +1,24 @@
 """The usage report."""
 
 from collections import defaultdict
-from typing import Annotated, NotRequired, cast
+from typing import NotRequired, cast
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
 from turnledger.contract.operation import Context, Operation
 from turnledger.contract.replies import CursorFrame, Cuttable, Page
-from turnledger.contract.requests import ListRead, Time
+from turnledger.contract.requests import Groupings, ListRead, Time
 from turnledger.core.errors import Invalid
 from turnledger.core.jsontext import Json
 from turnledger.core.roles import READERS
-from turnledger.records.totals import TokenCounts, Totals, dollars
+from turnledger.records.totals import TokenCounts, Totals, from_millionths
 from turnledger.records.usage import USAGE
 from turnledger.storage.tables import FIRST, LAST
 
-_GROUPINGS = r"^(day|project|model)(,(day|project|model)){0,2}$"
-
 
 class UsageQuery(ListRead):
-    by: Annotated[str, Field(pattern=_GROUPINGS)] = "day,project,model"
+    by: Groupings = "day,project,model"
     scope: str | None = Field(None, description="Only this project")
     since: Time | None = None
     until: Time | None = None
@@ -75,7 +73,7 @@ def _figures(totals: Totals) -> Figures:
     return {
         "turns": totals.figure("turns") or 0,
         "tokens": totals.tokens(),
-        "costUsd": dollars(totals.figure("cost")),
+        "costUsd": from_millionths(totals.figure("cost")),
         "unpriced": totals.figure("unpriced") or 0,
     }
 

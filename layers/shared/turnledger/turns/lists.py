@@ -1,22 +1,20 @@
 """Lists of turns, and look-ups by file, commit, signal and poster."""
 
-from typing import Annotated
-
 from pydantic import Field
 
 from turnledger.contract.operation import Context
 from turnledger.contract.replies import CursorFrame, Cuttable, Page, cursor_page
-from turnledger.contract.requests import Id, ReversibleListRead, Time
+from turnledger.contract.requests import Id, ReversibleListRead, Sha, Time
 from turnledger.evidence.model import SignalKind
 from turnledger.records.facts import Facts
 from turnledger.records.flows import flow_sources, leaving_sessions
 from turnledger.records.turns import (
     BRIEFS,
-    NAMES,
     TURNS,
     Outcome,
     TurnBrief,
     commit_list,
+    link_sources,
     same_commit,
     text_list,
 )
@@ -35,7 +33,7 @@ class TurnsQuery(ReversibleListRead):
     scope: str | None = None
     posted_by: str | None = None
     file: str | None = Field(None, description="A path as filesEdited shows it")
-    commit: Annotated[str, Field(pattern="^[0-9a-fA-F]{7,40}$")] | None = None
+    commit: Sha | None = None
     signal: SignalKind | None = None
     attention: bool = Field(False, description="Only turns with a signal or a bad ending")
     since: Time | None = None
@@ -99,10 +97,7 @@ def turn_line(turn: TurnBrief) -> TurnLine:
 def _sources(store: Store, query: TurnsQuery, in_flow: list[Source] | None) -> list[Source]:
     """The shortest list that must hold every match. The other filters are checked on each turn."""
     if query.parent_turn_id:
-        known = NAMES.get(store, query.parent_turn_id)
-        return [
-            Source(f"turn:{name}") for name in (known.names if known else [query.parent_turn_id])
-        ]
+        return link_sources(store, query.parent_turn_id)
     narrow = (
         (query.commit and commit_list(query.commit))
         or (query.session_id and f"session:{query.session_id}")

@@ -28,6 +28,9 @@ _SKIPS_SHOWN = 100
 def agents_own_files(everything: bool) -> list[Path]:
     """A service is shared, so by default it is sent only this repository's sessions."""
     files = reading.find_transcripts(reading.default_folders())
+    if not files:
+        output.note("Claude Code and Codex have left no transcripts in their own folders.")
+        output.note("Name others with `turnledger import PATH`, or try `turnledger demo`.")
     if everything or not home.service():
         return files
     ours = plan.in_this_repository(files)
@@ -61,7 +64,7 @@ def print_report(tally: Tally) -> None:
         output.note(f"And {more:,} more; --json lists them all.")
     results = tally.results
     counts = [f"{results[key]:,} {name}" for key, name in _RESULT_NAMES.items() if results[key]]
-    skips = f" {len(tally.skipped):,} skipped." if tally.skipped else ""
+    skips = f" Lines or files skipped: {len(tally.skipped):,}." if tally.skipped else ""
     if not counts:
         output.line(f"Found no turns.{skips}")
         return
@@ -87,13 +90,13 @@ def _with_bar(steps: Iterator[Tally], files: list[Path]) -> Iterator[Tally]:
         progress.TextColumn("Importing"),
         progress.BarColumn(),
         progress.DownloadColumn(),
-        progress.TextColumn("{task.fields[turns]:,} turns"),
+        progress.TextColumn("{task.fields[turns]}"),
         progress.TimeRemainingColumn(),
     )
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         turns = 0
-        task = bar.add_task("", total=sum(map(plan.size_of, files)), turns=turns)
+        task = bar.add_task("", total=sum(map(plan.size_of, files)), turns="")
         for step in steps:
             turns += step.results.total()
-            bar.update(task, advance=step.bytes_read, turns=turns)
+            bar.update(task, advance=step.bytes_read, turns=counted(turns, "turn"))
             yield step

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from turnledger.cli import options, output
+from turnledger.cli import options, output, prefixes
 from turnledger.cli.connection import connect
 from turnledger.cli.ledger import listing
 from turnledger.client.base import LARGEST_PAGE, route, wire_names
@@ -60,6 +60,7 @@ def list_(as_json: bool, **query: object) -> None:
 @decisions.command()
 @click.argument("id")
 @options.as_json
+@prefixes.completed(_ALL)
 def show(id: str, as_json: bool) -> None:
     """Print a decision as a Markdown record."""
     with connect() as client:
@@ -73,6 +74,7 @@ def show(id: str, as_json: bool) -> None:
 @click.argument("id")
 @_note
 @options.as_json
+@prefixes.suggested(_ALL)
 def approve(id: str, note: str | None, as_json: bool) -> None:
     """Approve a decision."""
     _review(id, "approved", note, as_json)
@@ -82,6 +84,7 @@ def approve(id: str, note: str | None, as_json: bool) -> None:
 @click.argument("id")
 @_note
 @options.as_json
+@prefixes.suggested(_ALL)
 def reject(id: str, note: str | None, as_json: bool) -> None:
     """Reject a decision."""
     _review(id, "rejected", note, as_json)

@@ -2,9 +2,10 @@
 
 import click
 
-from turnledger.cli import options, output
+from turnledger.cli import options, output, prefixes
 from turnledger.cli.connection import connect
 from turnledger.cli.ledger.listing import Columns, Listing, print_list
+from turnledger.cli.summary import spell_tokens
 from turnledger.client.base import route, wire_names
 from turnledger.core import figures
 from turnledger.core.jsontext import Json
@@ -15,7 +16,7 @@ _COLUMNS: Columns = {
     "status": lambda flow: flow["status"],
     "turns": lambda flow: str(flow["turnCount"]),
     "to review": lambda flow: (str(flow["decisionSummary"]["needsAttention"] or ""), "warn"),
-    "title": lambda flow: flow["title"] or "",
+    "title": lambda flow: flow["title"] or ("(untitled)", "dim"),
 }
 _LISTS = {
     "sessions": "sessionIds",
@@ -48,6 +49,7 @@ def list_(as_json: bool, **query: object) -> None:
 @click.argument("id")
 @options.max_bytes
 @options.as_json
+@prefixes.completed(_FLOWS)
 def show(id: str, max_bytes: int | None, as_json: bool) -> None:
     """Show a flow's totals, sessions, commits and files."""
     with connect() as client:
@@ -95,7 +97,7 @@ def _facts(flow: Json) -> dict[str, str | None]:
         "tags": flow["tags"] if isinstance(flow["tags"], str) else ", ".join(flow["tags"]),
         "turns": f"{flow['turnCount']:,}",
         "time": flow["totalDurationMs"] and figures.duration(flow["totalDurationMs"]),
-        "tokens": ", ".join(f"{n:,} {kind}" for kind, n in flow["tokens"].items() if n),
+        "tokens": spell_tokens(flow["tokens"]),
         "cost": None if cost is None else f"${cost:,.2f}",
         "decisions": f"{counts['total']:,}, with {counts['needsAttention']:,} to review",
     }

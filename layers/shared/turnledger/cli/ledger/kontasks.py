@@ -4,7 +4,7 @@ from typing import IO
 
 import click
 
-from turnledger.cli import options, output
+from turnledger.cli import options, output, prefixes
 from turnledger.cli.connection import connect
 from turnledger.cli.ledger import listing
 from turnledger.client.base import route, wire_names
@@ -51,6 +51,7 @@ def list_(as_json: bool, **query: object) -> None:
 @kontasks.command()
 @click.argument("id")
 @options.as_json
+@prefixes.completed(_ALL)
 def show(id: str, as_json: bool) -> None:
     """Show a kontask and its choices. The web page shows its card."""
     from turnledger.kontasks.documents import choices_of  # It loads pydantic.
@@ -85,6 +86,7 @@ def show(id: str, as_json: bool) -> None:
 @click.argument("choice")
 @click.option("--note", "-m", help="Anything more that the agent should be told.")
 @options.as_json
+@prefixes.suggested(_ALL)
 def answer(id: str, as_json: bool, **members: object) -> None:
     """Answer a kontask, once, with the label or value of a choice."""
     with connect() as client:
