@@ -98,6 +98,16 @@ def test_usage_shows_cost_by_project_and_model(api):
         assert words in page
 
 
+def test_usage_leads_back_over_a_gap_to_older_turns(api):
+    api.post_turn(turn_with(id="old", scope="attic", requestedAt="2024-03-01T09:00:00Z"))
+    api.post_turn(turn_with(id="new", scope="shop", requestedAt="2026-03-01T09:00:00Z"))
+    (address,) = visit(api, "/usage").values("href", rel="prev")
+    earlier = visit(api, address)
+    assert "attic" in earlier.text
+    assert earlier.values("href", rel="prev") == []
+    assert visit(api, "/usage?until=soon").status == 400
+
+
 def test_session_downloads_as_atif(api):
     api.post_turn(failed_turn())
     file = visit(api, "/sessions/s1/atif")

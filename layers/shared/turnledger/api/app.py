@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from aws_lambda_powertools.event_handler import APIGatewayHttpResolver, CORSConfig, Response
 
-from turnledger.api.endpoints import Endpoint, Incoming, Outgoing, error_reply
-from turnledger.core.errors import LedgerError, NotFound
+from turnledger.api.endpoints import Endpoint, Incoming, Outgoing, error_reply, no_route
+from turnledger.core.errors import LedgerError
 from turnledger.core.jsontext import Json
 from turnledger.core.roles import Caller
 from turnledger.core.settings import Settings
@@ -38,6 +38,7 @@ class App:
         store: Store,
         settings: Settings,
         report: Callable[[Served], None],
+        unrouted: Callable[[Incoming], Outgoing] = no_route,
     ) -> None:
         self.store, self._settings, self._report = store, settings, report
         self._resolver = APIGatewayHttpResolver(cors=_cors(settings))
@@ -45,7 +46,7 @@ class App:
             rule = endpoint.path.replace("{", "<").replace("}", ">")
             cors = endpoint.cors and bool(settings.cors_origins)
             self._resolver.route(rule, endpoint.method, cors=cors)(self._route(endpoint))
-        unknown = self._route(Endpoint("ANY", "(no route)", _no_route))
+        unknown = self._route(Endpoint("ANY", "(no route)", unrouted))
         self._resolver.not_found(lambda _: unknown())
 
     def __call__(
@@ -91,11 +92,6 @@ def _response(reply: Outgoing, correlation_id: str) -> Response[Any]:
     headers = {**_ALWAYS, "X-Correlation-Id": correlation_id, **reply.headers}
     body = reply.body if reply.media_type.startswith(_BINARY) else reply.body.decode()
     return Response(reply.status, reply.media_type if body else None, body, headers)
-
-
-def _no_route(incoming: Incoming) -> Outgoing:
-    method, path = incoming.event["requestContext"]["http"]["method"], incoming.event["rawPath"]
-    raise NotFound(f"There is no {method} {path[:200]!r}; /openapi.json lists the routes.")
 
 
 def _cors(settings: Settings) -> CORSConfig | None:

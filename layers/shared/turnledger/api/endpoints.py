@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 from turnledger.access.tokens import token_key, verify
 from turnledger.contract.operation import JSON, Context, Operation
 from turnledger.core.bodies import inflate, json_object
-from turnledger.core.errors import Invalid, LedgerError
+from turnledger.core.errors import Invalid, LedgerError, NotFound
 from turnledger.core.jsontext import Json, encode
 from turnledger.core.roles import Caller
 from turnledger.core.settings import Settings
@@ -101,3 +101,8 @@ def endpoint_for(operation: Operation[Any]) -> Endpoint:
         return Outgoing(*operation.perform(incoming.context(also=first), incoming.arguments))
 
     return Endpoint(operation.method, operation.path, respond, operation.cors)
+
+
+def no_route(incoming: Incoming) -> Outgoing:
+    method, path = incoming.event["requestContext"]["http"]["method"], incoming.event["rawPath"]
+    raise NotFound(f"There is no {method} {path[:200]!r}; /openapi.json lists the routes.")

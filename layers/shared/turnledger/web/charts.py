@@ -32,8 +32,17 @@ class Period(NamedTuple):
         for turn in LIST_TURNS.call(context, limit=1, until=times.now(), **scope).items:
             newest = date.fromisoformat(turn["createdAt"][:10])
             last = newest if (last - newest).days >= days else last
+        return cls.ending(last, days)
+
+    @classmethod
+    def ending(cls, last: date, days: int) -> "Period":
         first = date.fromordinal(max(last.toordinal() - days + 1, 1))
         return cls(first.isoformat(), last.isoformat())
+
+    def last_day_before(self, context: Context, **scope: str) -> str | None:
+        """The latest earlier day that has a turn."""
+        rows = REPORT_USAGE.call(context, by="day", limit=2, until=self.since, **scope).items
+        return next((row["day"] for row in rows if row["day"] < self.since), None)
 
     def days(self) -> list[str]:
         first, last = date.fromisoformat(self.since), date.fromisoformat(self.until)

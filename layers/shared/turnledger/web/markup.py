@@ -63,6 +63,8 @@ def _diff_lines(text: str) -> Iterator[str]:
     for line in text.removesuffix("\n").split("\n"):
         if hunk := _HUNK.match(line):
             old, new = int(hunk[1]), int(hunk[2])
+            if old == 1:  # So starts every hunk whose place in its file was not recorded.
+                old, new, line = 0, 0, "@@" + line[hunk.end() :].partition("@@")[2]
             yield f'<span class="hunk">{escape(line)}\n</span>'
             continue
         tag = {"+": "ins", "-": "del"}.get(line[:1], "span")

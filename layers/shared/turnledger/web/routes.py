@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from turnledger.api.endpoints import Endpoint, Incoming, Outgoing
+from turnledger.api.endpoints import Endpoint, Incoming, Outgoing, no_route
 from turnledger.web import assets
 
 _VIEWS = (
@@ -50,6 +50,13 @@ def _endpoint(method: str, path: str, view: str) -> Endpoint:
         return answer(function, incoming, writes=method != "GET")
 
     return Endpoint(method, path, respond)
+
+
+def unrouted(incoming: Incoming) -> Outgoing:
+    """A browser at a wrong address gets a page, and any other caller the API's error."""
+    if "text/html" not in incoming.header("accept"):
+        return no_route(incoming)
+    return _endpoint("GET", "", "door.show_no_page").respond(incoming)
 
 
 ENDPOINTS = (Endpoint("GET", "/static/{name}", assets.serve), *(_endpoint(*row) for row in _VIEWS))

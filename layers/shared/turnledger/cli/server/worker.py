@@ -23,6 +23,7 @@ from turnledger.core.errors import Unavailable
 from turnledger.core.jsontext import Json
 from turnledger.core.settings import Settings
 from turnledger.search.manifest import has_backlog
+from turnledger.web.routes import unrouted
 
 _SLOW_ROUTES = ("/tools/grep", "/tools/glob", "/export", "/restore", "/atif", "/delete")
 _SLOW_BODY_BYTES = 4_000_000
@@ -103,7 +104,7 @@ def _respond(site: Site, event: Json) -> Json:
 
 @cache
 def _app(site: Site) -> App:
-    return App(endpoints(), home.open_store(site.home), site.settings, _report(site))
+    return App(endpoints(), home.open_store(site.home), site.settings, _report(site), unrouted)
 
 
 def _report(site: Site) -> Callable[[Served], None]:

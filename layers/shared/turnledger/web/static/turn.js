@@ -61,7 +61,8 @@ document.addEventListener("keydown", ({ key, target }) => {
 });
 
 watchEnd();
-const [, wanted] = location.hash.match(/^#e(\d+)$/) ?? [];
-if (wanted && !reveal(`e${wanted}`) && new URLSearchParams(location.search).get("at") !== wanted) {
+const at = new URLSearchParams(location.search).get("at");
+const wanted = location.hash ? location.hash.match(/^#e(\d+)$/)?.[1] : at;
+if (wanted && !reveal(`e${wanted}`) && at !== wanted) {
   location.replace(`?at=${wanted}#e${wanted}`);
 }

@@ -1,7 +1,7 @@
-"""Logging in and out."""
+"""Logging in and out, and arriving at a wrong address."""
 
 from turnledger.api.endpoints import Outgoing
-from turnledger.core.errors import Forbidden, LedgerError, Unauthenticated
+from turnledger.core.errors import Forbidden, LedgerError, NotFound, Unauthenticated
 from turnledger.web import login
 from turnledger.web.visit import Visit, redirect
 
@@ -26,6 +26,10 @@ def log_in(visit: Visit) -> Outgoing:
 
 def log_out(visit: Visit) -> Outgoing:
     return redirect("/login", {"Set-Cookie": login.log_out(visit.incoming)})
+
+
+def show_no_page(_: Visit) -> Outgoing:
+    raise NotFound("There is no page at this address; check that it was copied whole.")
 
 
 def _refuse(visit: Visit, after: str, error: LedgerError) -> Outgoing:

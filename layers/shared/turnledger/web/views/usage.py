@@ -1,6 +1,7 @@
 """Tokens and cost by day, project and model."""
 
 from collections.abc import Callable
+from datetime import date
 
 from turnledger.api.endpoints import Outgoing
 from turnledger.core.errors import Invalid
@@ -21,7 +22,8 @@ def show_usage(visit: Visit) -> Outgoing:
     if days > _MOST_DAYS or measure not in _MEASURES:
         raise Invalid(f"days is at most {_MOST_DAYS}, and measure one of {', '.join(_MEASURES)}.")
     context, scope = visit.context, visit.given("scope")
-    period = Period.latest(context, days, **scope)
+    until = visit.query.get("until")
+    period = Period.ending(_day(until), days) if until else Period.latest(context, days, **scope)
     projects, models = (
         REPORT_USAGE.call(context, by=by, **period._asdict(), **scope)
         for by in ("project", "model")
@@ -29,8 +31,16 @@ def show_usage(visit: Visit) -> Outgoing:
     return visit.page(
         "usage.html",
         period=period,
+        earlier=period.last_day_before(context, **scope),
         measure=measure,
         columns=columns(daily_usage(context, period, **scope), period, _MEASURES[measure]),
         total=projects.frame(0)["total"],
         tables={"project": projects.items, "model": models.items},
     )
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise Invalid("until must be a date, as in 2026-01-31.") from None
