@@ -1,6 +1,5 @@
 """Making, listing and revoking tokens."""
 
-import time
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
@@ -19,7 +18,6 @@ from turnledger.records.flows import SESSIONS, ensure_session
 from turnledger.storage.listing import Source, list_records
 from turnledger.storage.transactions import Transaction, transact
 
-_DAY = 24 * 3600
 _VOLUME = "/konnectvol/"
 
 
@@ -36,14 +34,14 @@ Prefix = Annotated[str, Field(min_length=1, max_length=1024), AfterValidator(_vi
 class NewToken(Request):
     role: Literal["owner", "reviewer", "agent", "reader", "capture"]
     name: Label | None = None
-    ttl_seconds: int | None = Field(None, ge=1, le=3650 * _DAY)
+    ttl_seconds: int | None = Field(None, ge=1, le=3650 * times.DAY_SECONDS)
 
 
 class NewSessionToken(Request):
     id: Id
     kontask_id: Id | None = None
     prefixes: list[Prefix] = Field([_VOLUME], min_length=1, max_length=32)
-    ttl_seconds: int = Field(3600, ge=1, le=_DAY)
+    ttl_seconds: int = Field(3600, ge=1, le=times.DAY_SECONDS)
 
 
 class TokenId(Request):
@@ -72,7 +70,7 @@ class TokenList(CursorFrame):
 
 def create_token(context: Context, new: NewToken) -> IssuedToken:
     """Make a token. It is shown once, and only its hash is stored."""
-    expires_at = _in_seconds(new.ttl_seconds) if new.ttl_seconds else None
+    expires_at = times.from_now(new.ttl_seconds) if new.ttl_seconds else None
     return transact(
         context.store,
         lambda tx: _issue(tx, context, new, role=new.role, name=new.name, expires_at=expires_at),
@@ -92,7 +90,7 @@ def create_session_token(context: Context, new: NewSessionToken) -> IssuedToken:
             context,
             new,
             role="session",
-            expires_at=min(filter(None, (_in_seconds(new.ttl_seconds), caller.expires_at))),
+            expires_at=min(filter(None, (times.from_now(new.ttl_seconds), caller.expires_at))),
             minted_with=None if caller.token_id == LOCAL else caller.token_id,
             session_id=new.id,
             kontask_id=new.kontask_id,
@@ -135,10 +133,6 @@ def _issue(tx: Transaction, context: Context, request: Request, **grant: Any) ->
     if not repeated:
         tx.put(TOKENS, id, token)
     return {"id": id, "token": text, "expiresAt": token.expires_at}
-
-
-def _in_seconds(seconds: int) -> str:
-    return times.from_millis((time.time() + seconds) * 1000)
 
 
 def _view(token: Token) -> TokenView:

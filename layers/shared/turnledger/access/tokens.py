@@ -16,7 +16,7 @@ from turnledger.storage.tables import Table
 
 _SHAPE = re.compile(r"tl_([0-9a-f]{16})_[A-Za-z0-9_-]{43}")
 # An expired token's row lingers, so that its holder is told why it stopped working.
-_LINGER_SECONDS = 24 * 3600
+_LINGER_SECONDS = times.DAY_SECONDS
 
 
 class Token(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -14,7 +14,7 @@ from turnledger.client.transport import Request, Response, Transport
 from turnledger.core.bodies import check_size
 from turnledger.core.budget import MAX_BYTES
 from turnledger.core.errors import Invalid, LedgerError
-from turnledger.core.ids import ID_PATTERN
+from turnledger.core.ids import is_id
 from turnledger.core.jsontext import encode
 
 # A Lambda function takes 6 MB, and a binary body reaches it a third larger, as base64.
@@ -133,7 +133,7 @@ class BaseClient:
 def route(template: str, *ids: object) -> str:
     """A path with an id in place of each `{}`. An id can never reach another route."""
     for id in map(str, ids):
-        if not re.fullmatch(ID_PATTERN, id):
+        if not is_id(id):
             raise Invalid(f"{id[:140]!r} is not an id: 1 to 128 letters, digits or any of _.:-")
     # Clients and proxies resolve a segment of dots, unless it is escaped.
     return template.format(

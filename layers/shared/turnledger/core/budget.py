@@ -47,6 +47,37 @@ def shorten(text: str, room: int) -> str:
     return text
 
 
+def abridge(text: str, room: int) -> str:
+    """`shorten`, with an ellipsis after a text that was cut."""
+    start = shorten(text, room)
+    return text if start == text else f"{start}…"
+
+
+def leading(entries: list[Any], room: int) -> list[Any]:
+    """The first entries that fit in `room` bytes, commas included."""
+    for count, entry in enumerate(entries):
+        room -= size(entry) + 1
+        if room < 0:
+            return entries[:count]
+    return entries
+
+
+def shrink_lists(item: Json, names: list[str], excess: int, least: int = 0) -> None:
+    """Drop entries from the ends of the longest lists, and count them in `omitted`."""
+    if excess <= 0:
+        return
+    sizes = [size(item[name]) for name in names]
+    cap = share_out(sizes, max(sum(sizes) - excess, least))
+    for name, taken in zip(names, sizes, strict=True):
+        whole = item[name]
+        entries: list[Any] = list(whole.items()) if isinstance(whole, dict) else whole
+        kept = leading(entries, cap - 1) if taken > cap else entries
+        if len(kept) < len(entries):
+            item[name] = type(whole)(kept)
+            omitted = item.setdefault("omitted", {})
+            omitted[name] = omitted.get(name, 0) + len(entries) - len(kept)
+
+
 def fit(items: Sequence[Json], room: int) -> list[Json]:
     """Cut objects in place to fit `room` as a list; then drop the last ones, never the first."""
     sizes = [len(text) for text in map(encode, items)]

@@ -6,10 +6,11 @@ import re
 from ulid import ULID
 
 ID_PATTERN = r"^[A-Za-z0-9_.:-]{1,128}$"
+_ID = re.compile(ID_PATTERN)
 
 
 def is_id(text: str) -> bool:
-    return re.fullmatch(ID_PATTERN, text) is not None
+    return _ID.fullmatch(text) is not None
 
 
 def new_id(prefix: str) -> str:

@@ -3,6 +3,8 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+DAY_SECONDS = 24 * 3600
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 # Smaller numbers are most likely seconds: as milliseconds they fall before 1974.
@@ -15,6 +17,10 @@ _EXPECTED = "use RFC 3339, as in 2026-01-31T09:30:00Z, or epoch milliseconds"
 
 def now() -> str:
     return _format(datetime.now(UTC))
+
+
+def from_now(seconds: float) -> str:
+    return _format(datetime.now(UTC) + timedelta(seconds=seconds))
 
 
 def from_millis(millis: float) -> str:

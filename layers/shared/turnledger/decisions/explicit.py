@@ -2,11 +2,11 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from turnledger.contract.operation import Context
-from turnledger.contract.requests import Id, Index, Request, Title
+from turnledger.contract.requests import Id, Index, OpenRequest, Request, Title
 from turnledger.core import budget, times
 from turnledger.core.errors import Conflict, TooLarge
 from turnledger.core.ids import new_id
@@ -58,10 +58,8 @@ class Evidence(Request):
     event_index: Index | Literal["prompt", "response"]
 
 
-class NewDecision(Request):
+class NewDecision(OpenRequest):
     """Unknown members are kept."""
-
-    model_config = ConfigDict(extra="allow")
 
     category: Category
     type: str = Field(max_length=80, description="<category>:<word>")

@@ -1,6 +1,5 @@
 """The verdicts and answers that a session has yet to hear, as lines for its prompt."""
 
-import time
 from collections.abc import Iterator
 from functools import partial
 
@@ -10,7 +9,6 @@ from turnledger.records.decisions import DECISIONS, Decision
 from turnledger.records.flows import FLOWS, Session, sessions_of
 from turnledger.records.news import NOTICES, TELLINGS, Telling
 from turnledger.storage.interface import Store
-from turnledger.storage.tables import FIRST, LAST, walk
 from turnledger.storage.transactions import Transaction, transact
 
 MAX_NEWS_BYTES = 6_000
@@ -36,21 +34,15 @@ def take_news(store: Store, session: Session, turn_key: str | None) -> list[str]
 
 def _notices(store: Store, session: Session) -> Iterator[str]:
     if session.totals.figure("verdicts"):
-        yield from _positions(store, f"session:{session.id}", FIRST)
+        yield from NOTICES.positions(store, f"session:{session.id}")
     flow = FLOWS.get(store, session.flow_id) if session.flow_id else None
     if flow is None or flow.totals.figure("verdicts") == session.totals.figure("verdicts"):
         return
-    since = times.from_millis((time.time() - FLOW_NEWS_DAYS * 24 * 3600) * 1000)
-    yield from _positions(store, f"flow:{flow.id}", since)
+    since = times.from_now(-FLOW_NEWS_DAYS * times.DAY_SECONDS)
+    yield from NOTICES.positions(store, f"flow:{flow.id}", since)
     for other in sessions_of(store, flow.id):
         if other.id != session.id and other.totals.figure("verdicts"):
-            yield from _positions(store, f"session:{other.id}", since)
-
-
-def _positions(store: Store, list_name: str, since: str) -> Iterator[str]:
-    start, end = NOTICES.pointer(list_name, since), NOTICES.pointer(list_name, LAST)
-    rows = walk(store, start.partition, start.sort, end.sort)
-    return (row.key.sort.partition("#")[2] for row in rows)
+            yield from NOTICES.positions(store, f"session:{other.id}", since)
 
 
 def _lines(store: Store, notices: list[str]) -> dict[str, str]:
@@ -104,5 +96,4 @@ def _line(decision: Decision) -> str:
 def _quoted(value: object, room: int) -> str:
     """One line in quotes, with nothing that could close the wrapper or open another."""
     text = " ".join(as_text(value).split()).replace("<", "&lt;")
-    start = budget.shorten(text, room)
-    return encode(start if start == text else f"{start}…").decode()
+    return encode(budget.abridge(text, room)).decode()

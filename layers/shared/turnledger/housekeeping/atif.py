@@ -16,11 +16,10 @@ from turnledger.evidence.events import text_at
 from turnledger.housekeeping.trajectory import known, steps_of, token_counts
 from turnledger.records.facts import Tokens
 from turnledger.records.flows import SESSIONS, Session, live_session
-from turnledger.records.totals import dollars
-from turnledger.records.turns import TURNS, Turn, turn_named
+from turnledger.records.totals import from_millionths
+from turnledger.records.turns import TURNS, Turn, child_keys, parent_of
 from turnledger.storage.interface import Store
 from turnledger.storage.listing import Window, list_records
-from turnledger.storage.tables import ids_by_table
 
 SCHEMA_VERSION = "ATIF-v1.7"
 """The first that can embed subagents."""
@@ -85,7 +84,7 @@ def get_trajectory(context: Context, query: TrajectoryQuery) -> Trajectory:
 
 def _is_root(store: Store, turn: Turn) -> bool:
     """A subagent whose parent was never posted stands as a turn of its own."""
-    parent = turn_named(store, turn.parent) if turn.parent else None
+    parent = parent_of(store, turn)
     return turn.visible and (parent is None or parent.state == "hidden")
 
 
@@ -100,8 +99,7 @@ def _fitting(threads: Iterator[_Thread]) -> Iterator[_Thread]:
 
 
 def _thread(store: Store, turn: Turn) -> _Thread:
-    keys = ids_by_table(store, turn.link_lists).get(TURNS.name, ())
-    children = [child for child in TURNS.existing(store, keys) if child.visible]
+    children = [child for child in TURNS.existing(store, child_keys(store, turn)) if child.visible]
     envelope = turn.envelope(store)
     agent = known(
         name=text_at(envelope, "provider") or "unknown",
@@ -128,7 +126,7 @@ def _trajectory(session_id: str, thread: _Thread) -> Json:
 def _final_metrics(session: Session) -> Json:
     totals = session.totals
     counts = token_counts(convert(totals.tokens(), Tokens))
-    cost = None if totals.figure("unpriced") else dollars(totals.figure("cost"))
+    cost = None if totals.figure("unpriced") else from_millionths(totals.figure("cost"))
     return {f"total_{name}": value for name, value in (counts | known(cost_usd=cost)).items()}
 
 

@@ -24,8 +24,7 @@ from turnledger.storage.interface import UPLOAD_PREFIX, Blob, Contended, Delete,
 from turnledger.storage.tables import Table
 from turnledger.storage.transactions import Transaction, transact
 
-_DAY = 24 * 3600
-ORPHAN_SECONDS = _DAY
+ORPHAN_SECONDS = times.DAY_SECONDS
 """A post commits its blob within seconds, or never. One this old with no turn is an orphan."""
 _BATCH = 200
 
@@ -91,7 +90,7 @@ def _sweep(store: Store, retention_days: int | None) -> Steps:
 def _begin(tx: Transaction, retention_days: int | None) -> _Sweep:
     """The pass in progress, or a new one if a day has passed or the retention has changed."""
     sweep = tx.get(_SWEEPS, "blobs") or _Sweep()
-    is_due = sweep.after is None and time.time() >= sweep.started + _DAY
+    is_due = sweep.after is None and time.time() >= sweep.started + times.DAY_SECONDS
     if is_due or sweep.retention_days != retention_days:
         sweep = _Sweep(time.time(), retention_days, "", sweep.checked_until)
         tx.put(_SWEEPS, "blobs", sweep)
@@ -118,7 +117,7 @@ def _check(store: Store, sweep: _Sweep, blobs: list[Blob]) -> Steps:
 
 def _has_expired(turn: Turn, sweep: _Sweep) -> bool:
     age = sweep.started - times.to_millis(turn.created_at) / 1000
-    return bool(sweep.retention_days and age > sweep.retention_days * _DAY)
+    return bool(sweep.retention_days and age > sweep.retention_days * times.DAY_SECONDS)
 
 
 def _discard_unused(store: Store, blob: Blob, turn: Turn | None) -> None:

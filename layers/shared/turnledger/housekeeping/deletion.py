@@ -21,7 +21,14 @@ from turnledger.housekeeping.tombstones import (
 from turnledger.records.decisions import DECISIONS
 from turnledger.records.flows import FLOWS, SESSIONS, live_flow, live_session, sessions_of
 from turnledger.records.kontasks import KONTASKS
-from turnledger.records.turns import TURNS, Turn, find_turn, turn_named, visible
+from turnledger.records.turns import (
+    TURNS,
+    Turn,
+    child_keys,
+    find_turn,
+    turn_named,
+    visible,
+)
 from turnledger.storage.interface import Store
 from turnledger.storage.tables import ids_by_table
 from turnledger.storage.transactions import transact
@@ -110,7 +117,7 @@ def preview_deletion(context: Context, query: PreviewQuery) -> Preview:
 
 def _with_subagents(store: Store, turn: Turn) -> Iterator[Turn]:
     yield turn
-    for child in TURNS.existing(store, ids_by_table(store, turn.link_lists).get(TURNS.name, ())):
+    for child in TURNS.existing(store, child_keys(store, turn)):
         yield from _with_subagents(store, child)
 
 

@@ -20,7 +20,7 @@ from turnledger.records.kontasks import KONTASKS, Kontask, read_document
 from turnledger.records.news import TELLINGS
 from turnledger.records.turns import TURNS, Turn
 from turnledger.storage.interface import Store
-from turnledger.storage.tables import FIRST, LAST, R, Table, walk
+from turnledger.storage.tables import FIRST, R, Table
 
 _BATCH = 50
 
@@ -80,9 +80,8 @@ def _listed(
     store: Store, table: Table[R], name: str, expand: Callable[[str, R], _Source]
 ) -> _Source:
     def source(start: Position) -> Iterator[Entry]:
-        low, high = table.pointer(name, start[0] if start else FIRST), table.pointer(name, LAST)
-        pointers = walk(store, low.partition, low.sort, high.sort)
-        while places := [row.key.sort.partition("#")[2] for row in islice(pointers, _BATCH)]:
+        positions = table.positions(store, name, start[0] if start else FIRST)
+        while places := list(islice(positions, _BATCH)):
             ids = [place.partition("#")[2] for place in places]
             for place, id, record in zip(places, ids, table.get_many(store, ids), strict=True):
                 if record is not None:

@@ -18,7 +18,12 @@ from turnledger.records.decisions import DECISIONS, Decision, save_decision
 from turnledger.records.flows import FLOWS, SESSIONS, TO_DELETE, flow_sources
 from turnledger.records.kontasks import KONTASKS, save_kontask
 from turnledger.records.news import TELLINGS
-from turnledger.records.turns import BLOB_PREFIX, TURNS, Turn, turn_named
+from turnledger.records.turns import (
+    BLOB_PREFIX,
+    TURNS,
+    Turn,
+    parent_of,
+)
 from turnledger.storage.interface import Delete, Key, Put, Store
 from turnledger.storage.listing import Window, list_records
 from turnledger.storage.tables import ids_by_table, walk
@@ -163,7 +168,7 @@ def _retitle(tx: Transaction, id: str, leaving: Turn) -> None:
 
 def _roll_up_without(store: Store, turn: Turn) -> None:
     for _ in range(MAX_NESTING):
-        parent = turn_named(store, turn.parent) if turn.parent else None
+        parent = parent_of(store, turn)
         if parent is None or parent.state == "deleted":
             return
         transact(store, partial(_touch, key=TURNS.key(parent.key)))

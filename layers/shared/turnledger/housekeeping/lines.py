@@ -5,9 +5,9 @@ It is apart from the stored format, and holds nothing that a restore can work ou
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
-from turnledger.contract.requests import Id, Index, Request, Time
+from turnledger.contract.requests import Id, Index, OpenRequest, Request, Time
 from turnledger.core.jsontext import Json
 from turnledger.ingest.wire import WireTurn
 from turnledger.records.decisions import Category, Confidence, Origin, Status
@@ -148,11 +148,7 @@ class _Review(Request):
     note: str | None = None
 
 
-class _Open(Request):
-    model_config = ConfigDict(extra="allow")
-
-
-class _Option(_Open):
+class _Option(OpenRequest):
     value: Any
     label: Any
 
@@ -162,7 +158,7 @@ class _Evidence(Request):
     event_index: Index | Literal["prompt", "response"]
 
 
-class DecisionContent(_Open):
+class DecisionContent(OpenRequest):
     """The members that the ledger reads. Detected decisions are held to no more than this."""
 
     chosen: _Option

@@ -19,8 +19,8 @@ from turnledger.records.turns import (
     Lookups,
     Turn,
     commit_list,
+    parent_of,
     text_list,
-    turn_named,
 )
 from turnledger.storage.interface import Delete, Put, Store
 from turnledger.storage.tables import ids_by_table
@@ -48,7 +48,7 @@ def settle(store: Store, turn: Turn) -> list[str]:
 
 def roll_up_ancestors(store: Store, turn: Turn) -> None:
     for _ in range(MAX_NESTING):
-        if not turn.parent or (parent := turn_named(store, turn.parent)) is None:
+        if (parent := parent_of(store, turn)) is None:
             return
         roll_up(store, parent.key)
         turn = parent

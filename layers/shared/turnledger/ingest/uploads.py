@@ -14,6 +14,7 @@ from typing_extensions import TypedDict
 
 from turnledger.contract.operation import Context
 from turnledger.contract.requests import Request
+from turnledger.core import times
 from turnledger.core.bodies import MAX_BODY_BYTES, inflate
 from turnledger.core.errors import Forbidden, LedgerError, NotFound
 from turnledger.core.ids import new_id
@@ -23,7 +24,7 @@ from turnledger.storage.interface import UPLOAD_PREFIX, MissingBlob, Store, Uplo
 from turnledger.storage.tables import Table
 from turnledger.storage.transactions import Transaction, transact
 
-UPLOAD_SECONDS = 24 * 3600
+UPLOAD_SECONDS = times.DAY_SECONDS
 _FORM_SECONDS = 3600
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
-from pydantic import BeforeValidator, ConfigDict, Field, SkipValidation
+from pydantic import BeforeValidator, Field, SkipValidation
 
-from turnledger.contract.requests import Id, Index, Label, Request, Time
+from turnledger.contract.requests import Id, Index, Label, OpenRequest, Time
 from turnledger.core.budget import keep_reserved
 from turnledger.core.errors import Invalid, TooLarge
 from turnledger.core.jsontext import Json
@@ -24,11 +24,7 @@ Millis = Annotated[float, Field(ge=0, le=10**15)]
 Name = Annotated[str, Field(max_length=200)]
 
 
-class _Open(Request):
-    """Unknown members are kept."""
-
-    model_config = ConfigDict(extra="allow")
-
+class _Open(OpenRequest):
     def members(self, *without: str) -> Json:
         known = {
             field.alias or name: value

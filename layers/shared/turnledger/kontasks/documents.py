@@ -3,12 +3,12 @@
 import re
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
-from turnledger.contract.requests import Id, Request, Time, Title
+from turnledger.contract.requests import Id, OpenRequest, Time, Title
 from turnledger.core import budget
+from turnledger.core.budget import leading
 from turnledger.core.jsontext import Json, as_text
-from turnledger.records.facts import leading
 from turnledger.records.kontasks import Card
 from turnledger.records.places import Place
 
@@ -26,17 +26,13 @@ class Choice(NamedTuple):
     value: Any
 
 
-class CardContext(Request):
-    model_config = ConfigDict(extra="allow")
-
+class CardContext(OpenRequest):
     output: Any = Field(None, description="The card's HTML")
     choices: list[Any] | None = Field(None, description="[{label, value}]")
     request_id: Id | None = None
 
 
-class Document(Request):
-    model_config = ConfigDict(extra="allow")
-
+class Document(OpenRequest):
     title: Title
     id: Id | None = None
     status: Annotated[str, Field(max_length=200)] | None = None
@@ -95,9 +91,7 @@ def plain(text: str, room: int) -> str:
     text, removed = text[:_MARKUP_READ], 1
     while removed:  # Taking one tag out can join the halves of another.
         text, removed = _MARKUP.subn("", text)
-    text = " ".join(text.split())
-    start = budget.shorten(text, room)
-    return text if start == text else f"{start}…"
+    return budget.abridge(" ".join(text.split()), room)
 
 
 def _choice(posted: object) -> Choice:

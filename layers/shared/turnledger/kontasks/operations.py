@@ -1,10 +1,10 @@
 """The routes of kontasks."""
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from turnledger.contract.operation import Context, Operation
 from turnledger.contract.replies import CursorFrame, Page, cursor_page
-from turnledger.contract.requests import Id, ListRead, ObjectRead, Request
+from turnledger.contract.requests import Id, ListRead, ObjectRead, OpenRequest
 from turnledger.core.errors import Forbidden, Invalid
 from turnledger.core.jsontext import Json
 from turnledger.core.roles import MEMBERS, READERS, REVIEWERS, WRITERS
@@ -31,10 +31,8 @@ class KontasksQuery(ListRead):
     attention: bool = Field(False, description="Only unanswered ones")
 
 
-class KontaskChange(Request):
+class KontaskChange(OpenRequest):
     """An answer, or else members of the document."""
-
-    model_config = ConfigDict(extra="allow")
 
     id: Id
     choice: str | None = Field(None, description="The label or value of a choice")

@@ -8,12 +8,13 @@ from msgspec import Struct
 
 from turnledger.contract.operation import Context
 from turnledger.contract.requests import Request
+from turnledger.core import times
 from turnledger.core.errors import Conflict
 from turnledger.core.ids import digest
 from turnledger.storage.tables import Table
 from turnledger.storage.transactions import Transaction
 
-_KEPT_SECONDS = 7 * 24 * 3600
+_KEPT_SECONDS = 7 * times.DAY_SECONDS
 
 
 class _Record(Struct, frozen=True):

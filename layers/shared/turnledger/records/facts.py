@@ -1,10 +1,8 @@
 """What a turn did, as worked out at ingest."""
 
-from typing import Any
-
 from msgspec import Struct, structs
 
-from turnledger.core.budget import SUMMARY_BYTES, size
+from turnledger.core.budget import SUMMARY_BYTES, leading
 from turnledger.evidence.model import Failure, Signal, Verdict
 
 
@@ -82,12 +80,3 @@ class Facts(BriefFacts, frozen=True, kw_only=True):
 
 
 LISTS = ("tool_counts", "errors", "signals", "files", "commits", "deploys", "subagents")
-
-
-def leading(entries: list[Any], room: int) -> list[Any]:
-    """The first entries that fit in `room` bytes, commas included."""
-    for count, entry in enumerate(entries):
-        room -= size(entry) + 1
-        if room < 0:
-            return entries[:count]
-    return entries

@@ -16,7 +16,7 @@ from turnledger.records.flows import (
     leaving_sessions,
 )
 from turnledger.records.totals import Sign, Totals
-from turnledger.records.turns import NAMES, TURNS
+from turnledger.records.turns import NAMES, TURNS, link_sources
 from turnledger.storage.interface import Store
 from turnledger.storage.listing import Source
 from turnledger.storage.transactions import Transaction
@@ -73,10 +73,7 @@ class Area:
     def of(cls, store: Store, asked: Place) -> "Area":
         filters = []
         if asked.turn_id:
-            known = NAMES.get(store, asked.turn_id)
-            filters.append(
-                [Source(f"turn:{n}") for n in (known.names if known else [asked.turn_id])]
-            )
+            filters.append(link_sources(store, asked.turn_id))
         if asked.session_id:
             filters.append([Source(f"session:{asked.session_id}")])
         if asked.flow_id:

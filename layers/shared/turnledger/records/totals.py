@@ -20,7 +20,7 @@ class TokenCounts(TypedDict):
     cacheWrite: int | None
 
 
-def dollars(millionths: int | None) -> float | None:
+def from_millionths(millionths: int | None) -> float | None:
     """Costs are summed as whole millionths, so that taking one out again is exact."""
     return None if millionths is None else millionths / 1e6
 

@@ -15,7 +15,8 @@ from turnledger.records.flows import DELETED, SESSIONS, book, leaving_sessions
 from turnledger.records.totals import Sign, Totals
 from turnledger.records.usage import UsageLine, book_usage, usage_key
 from turnledger.storage.interface import Key, Put, Store
-from turnledger.storage.tables import Table
+from turnledger.storage.listing import Source
+from turnledger.storage.tables import Table, ids_by_table
 from turnledger.storage.transactions import Transaction
 
 Outcome = Literal["completed", "error", "interrupted", "running"]
@@ -170,6 +171,20 @@ def turn_named(store: Store, name: str) -> Turn | None:
     turn_row, name_row = store.get_many([TURNS.key(name), NAMES.key(name)])
     alias = NAMES.read(name_row)
     return TURNS.read(turn_row) or (TURNS.get(store, alias.key) if alias else None)
+
+
+def link_sources(store: Store, name: str) -> list[Source]:
+    """The lists of what names a turn, by either of its names. The turn need not have arrived."""
+    known = NAMES.get(store, name)
+    return [Source(f"turn:{each}") for each in (known.names if known else [name])]
+
+
+def child_keys(store: Store, turn: Turn) -> list[str]:
+    return ids_by_table(store, turn.link_lists).get(TURNS.name, [])
+
+
+def parent_of(store: Store, turn: Turn) -> Turn | None:
+    return turn_named(store, turn.parent) if turn.parent else None
 
 
 def find_turn(store: Store, name: str) -> Turn:

@@ -55,6 +55,12 @@ class Table(Generic[R]):
     def existing(self, store: Store, ids: Iterable[str]) -> list[R]:
         return [record for record in self.get_many(store, ids) if record is not None]
 
+    def positions(self, store: Store, list_name: str, since: str = FIRST) -> Iterator[str]:
+        """Where each record of this kind is in a list, oldest first."""
+        start, end = self.pointer(list_name, since), self.pointer(list_name, LAST)
+        rows = walk(store, start.partition, start.sort, end.sort)
+        return (row.key.sort.partition("#")[2] for row in rows)
+
     def under(self, store: Store, id: str, low: str = FIRST, high: str = LAST) -> Iterator[R]:
         """The records that share an id, in the order of `sort`."""
         return (self.decode(row.data) for row in walk(store, self.key(id).partition, low, high))

@@ -87,23 +87,15 @@ def find_transcripts(paths: Iterable[Path]) -> list[Path]:
 
 def transcript_cwd(path: Path) -> str | None:
     """The folder in which a session began, from the file's first lines."""
-    with suppress(OSError, Invalid), path.open("rb") as stream:
-        name, lines, _ = recognise(split_lines(stream))
-        for line in islice(lines, HEAD_LINES):
-            cwd = FORMATS[name].cwd_of(as_object(line))
-            if cwd and isinstance(cwd, str):
-                return cwd
-    return None
+    found = (reader.cwd_of(record) for reader, record in _head(path))
+    return next((cwd for cwd in found if cwd and isinstance(cwd, str)), None)
 
 
 def transcript_lineage(path: Path) -> list[str]:
     """Names that a file shares with the others of its session and its forks; none if unknown."""
-    with suppress(OSError, Invalid), path.open("rb") as stream:
-        name, lines, _ = recognise(split_lines(stream))
-        for line in islice(lines, HEAD_LINES):
-            found = FORMATS[name].lineage_of(as_object(line))
-            if names := [each for each in found if each and isinstance(each, str)]:
-                return names
+    for reader, record in _head(path):
+        if names := [each for each in reader.lineage_of(record) if each and isinstance(each, str)]:
+            return names
     return []
 
 
@@ -192,6 +184,13 @@ def _fingerprint(stream: IO[bytes], size: int) -> int:
     head = stream.read(length)
     stream.seek(size - length)
     return crc32(head + stream.read(length))
+
+
+def _head(path: Path) -> Iterator[tuple[type[Reader[Any]], Json]]:
+    """A file's first records, each with the reader of its format; none if it has no format."""
+    with suppress(OSError, Invalid), path.open("rb") as stream:
+        name, lines, _ = recognise(split_lines(stream))
+        yield from ((FORMATS[name], as_object(line)) for line in islice(lines, HEAD_LINES))
 
 
 def _locate(stream: IO[bytes], source: Source) -> Iterator[Located | Skipped]:

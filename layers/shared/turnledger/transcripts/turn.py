@@ -1,25 +1,24 @@
 """A turn under construction. Events are only ever appended, so that a turn only grows."""
 
 import hashlib
-import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from turnledger.core import jsontext, times
+from turnledger.core.ids import is_id
 from turnledger.core.jsontext import Json
 from turnledger.core.spend import Spend
 from turnledger.transcripts.lines import Line
 
 Outcome = Literal["completed", "error", "interrupted", "running"]
 
-_ID = re.compile(r"[A-Za-z0-9_.:-]{1,128}")
 # The server refuses a whole turn for one value that is nested too deeply.
 _MAX_VALUE_DEPTH = jsontext.MAX_DEPTH - 10
 
 
 def is_usable(name: str) -> bool:
     """Whether an id is valid, and was not blanked by whoever published the transcript."""
-    return "REDACTED" not in name and _ID.fullmatch(name) is not None
+    return "REDACTED" not in name and is_id(name)
 
 
 def usable_id(name: str, *fallback: object) -> str:

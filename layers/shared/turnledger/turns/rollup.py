@@ -7,9 +7,8 @@ from typing import TypeVar
 from msgspec import structs
 
 from turnledger.records.facts import Deed, Facts, Subagent, SuiteFact
-from turnledger.records.turns import TURNS, Turn
+from turnledger.records.turns import TURNS, Turn, child_keys
 from turnledger.storage.interface import Store
-from turnledger.storage.tables import ids_by_table
 
 D = TypeVar("D", bound=Deed)
 
@@ -20,8 +19,7 @@ def whole_facts(store: Store, turn: Turn, depth: int = 0) -> Facts:
     """The rolled-up facts with nothing left out. The head is enough for most turns."""
     if not turn.facts.omitted or depth >= MAX_NESTING:
         return turn.facts
-    child_keys = ids_by_table(store, turn.link_lists).get(TURNS.name, [])
-    return rolled_up(store, turn, child_keys, depth)
+    return rolled_up(store, turn, child_keys(store, turn), depth)
 
 
 def own_facts(store: Store, turn: Turn) -> Facts:
@@ -31,9 +29,9 @@ def own_facts(store: Store, turn: Turn) -> Facts:
     return turn.facts
 
 
-def rolled_up(store: Store, turn: Turn, child_keys: Sequence[str], depth: int = 0) -> Facts:
+def rolled_up(store: Store, turn: Turn, keys: Sequence[str], depth: int = 0) -> Facts:
     own = own_facts(store, turn)
-    children = [child for child in TURNS.existing(store, child_keys) if child.visible]
+    children = [child for child in TURNS.existing(store, keys) if child.visible]
     if not children:
         return own
     theirs = [(child, whole_facts(store, child, depth + 1)) for child in children]

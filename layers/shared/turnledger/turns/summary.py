@@ -1,18 +1,19 @@
 """The summary: what happened in a turn, in about 500 tokens."""
 
-from typing import Any, NamedTuple, NotRequired, cast
+from typing import NamedTuple, NotRequired, cast
 
 from msgspec import to_builtins
 from typing_extensions import TypedDict
 
 from turnledger.contract.replies import Cuttable
 from turnledger.core import budget
+from turnledger.core.budget import shrink_lists
 from turnledger.core.jsontext import Json
 from turnledger.evidence.model import SignalKind, Verdict
-from turnledger.records.facts import Facts, leading
+from turnledger.records.facts import Facts
 from turnledger.records.flows import SESSIONS
 from turnledger.records.kontasks import CARDS, Card
-from turnledger.records.totals import TokenCounts, dollars
+from turnledger.records.totals import TokenCounts, from_millionths
 from turnledger.records.turns import NAMES, TURNS, Excerpt, Outcome, Turn, text_of, visible
 from turnledger.storage.interface import Row, Store
 from turnledger.turns.rollup import whole_facts
@@ -176,7 +177,7 @@ def _summary(situated: Situated, facts: Facts, prompt: Excerpt, answer: Excerpt)
         "commitSha": facts.commit_sha,
     }
     if facts.unpriced or facts.cost is not None:
-        summary["costUsd"] = None if facts.unpriced else dollars(facts.cost)
+        summary["costUsd"] = None if facts.unpriced else from_millionths(facts.cost)
     occasional = {
         "parentTurnId": turn.parent,
         "answer": answer.text,
@@ -200,32 +201,15 @@ def _shrink(summary: Json, room: int) -> None:
     def excess() -> int:
         return budget.size(summary) - room
 
-    shrink_lists(summary, ["keyMilestones"], excess(), least=0)
+    lists = [name for name in _LISTS.values() if name in summary]
+    shrink_lists(summary, ["keyMilestones"], excess())
     _shrink_text(summary, "answer", excess())
-    shrink_lists(summary, [name for name in _LISTS.values() if name in summary], excess())
+    shrink_lists(summary, lists, excess(), _LEAST_LISTS_BYTES)
     _shrink_text(summary, "prompt", excess())
-    shrink_lists(summary, [name for name in _LISTS.values() if name in summary], excess(), least=0)
+    shrink_lists(summary, lists, excess())
 
 
 def _shrink_text(summary: Json, name: str, excess: int) -> None:
     if excess > 0 and (text := summary.get(name)):
         summary[name] = budget.shorten(text, budget.size(text) - excess)
         summary.setdefault("clipped", {}).setdefault(f"/{name}", len(text))
-
-
-def shrink_lists(
-    summary: Json, names: list[str], excess: int, least: int = _LEAST_LISTS_BYTES
-) -> None:
-    """Drop entries from the ends of the longest lists, and count them in `omitted`."""
-    if excess <= 0:
-        return
-    sizes = [budget.size(summary[name]) for name in names]
-    cap = budget.share_out(sizes, max(sum(sizes) - excess, least))
-    for name, taken in zip(names, sizes, strict=True):
-        whole = summary[name]
-        entries: list[Any] = list(whole.items()) if isinstance(whole, dict) else whole
-        kept = leading(entries, cap - 1) if taken > cap else entries
-        if len(kept) < len(entries):
-            summary[name] = type(whole)(kept)
-            omitted = summary.setdefault("omitted", {})
-            omitted[name] = omitted.get(name, 0) + len(entries) - len(kept)

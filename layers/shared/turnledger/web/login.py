@@ -8,6 +8,7 @@ from msgspec import Struct
 from turnledger.access.operations import CREATE_TOKEN, REVOKE_TOKEN
 from turnledger.api.endpoints import Incoming
 from turnledger.contract.operation import Context
+from turnledger.core import times
 from turnledger.core.errors import Forbidden, Unauthenticated
 from turnledger.core.ids import digest
 from turnledger.core.roles import READERS, Caller
@@ -16,7 +17,7 @@ from turnledger.storage.tables import Table
 from turnledger.storage.transactions import Transaction, transact
 
 LINK_SECONDS = 10 * 60
-LOGIN_SECONDS = 7 * 24 * 3600
+LOGIN_SECONDS = 7 * times.DAY_SECONDS
 
 _FROM_LINK = "link."
 """Starts a cookie whose token was made for this browser alone, and so ends with its log-out."""

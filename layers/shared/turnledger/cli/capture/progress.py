@@ -8,9 +8,10 @@ from pathlib import Path
 import msgspec
 
 from turnledger.cli.capture.outbox import Outbox, load, save
+from turnledger.core import times
 from turnledger.core.jsontext import Json
 
-_KEPT_SECONDS = 30 * 24 * 3600
+_KEPT_SECONDS = 30 * times.DAY_SECONDS
 
 
 class Progress(msgspec.Struct):
