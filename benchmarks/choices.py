@@ -9,12 +9,10 @@ import statistics
 from collections import Counter
 from functools import cache, partial
 
-from benchmarks.harness import CORPUS, real_turns, timed
+from benchmarks.harness import CORPUS, LARGE_TURN, expected, real_turns, timed
 from turnledger.core.jsontext import Json
 from turnledger.evidence.calls import find_calls
 from turnledger.evidence.choices import find_choices
-
-LARGE_TURN = range(150, 211)
 
 
 @cache
@@ -65,7 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--misses", action="store_true", help="list each wrong or missed message")
     misses = parser.parse_args().misses
-    labels = [json.loads(line) for line in lines_of("expected/design-choices.jsonl") if line]
+    labels = expected("design-choices")
     for source in sorted({source_of(label) for label in labels}):
         score(source, [row for row in labels if source_of(row) == source], show_misses=misses)
     score("All", labels, show_misses=False)

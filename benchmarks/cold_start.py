@@ -7,11 +7,11 @@ It needs `make sam`.
 import json
 import statistics
 import subprocess
-import tempfile
 from pathlib import Path
 
 import click
 
+from benchmarks.harness import scratch_folder
 from rehearsal.build import Build, Code, lambda_python
 from rehearsal.instance import Usage
 from rehearsal.journey import journey_through, sample_turn
@@ -61,8 +61,7 @@ def main(runs: int) -> None:
 
 def measure(runs: int) -> dict[str, list[Usage]]:
     """The cold starts of each function, and of "bare"."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
+    with scratch_folder() as folder:
         build = Build(folder)
         bare = _bare(build, folder / "bare")
         with rehearsed(folder / "stack", build.code) as stack:

@@ -4,28 +4,26 @@ python -m benchmarks.detection [--misses] [--signals]
 """
 
 import argparse
-import json
 import statistics
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
+from benchmarks.harness import CORPUS, FORMATS, LARGE_TURN, expected
 from turnledger.core.jsontext import Json
 from turnledger.evidence.describe import describe
 from turnledger.evidence.examine import examine
 from turnledger.evidence.model import Commit, Deploy, Evidence, SuiteRun
+from turnledger.records.turns import same_commit
 from turnledger.transcripts.reading import find_transcripts, read_file
 
-TRANSCRIPTS = Path(__file__).parents[2] / "shared" / "transcripts"
 HELD_ASIDE = (
     "claude-code/cipher-box/",
     "claude-code/entire-cli/",
     "claude-code/spotter/",
     "codex/agentv/",
 )
-LARGE_TURN = range(150, 211)
 
 
 @dataclass
@@ -50,9 +48,7 @@ Check = tuple[str, bool]
 
 
 def examine_all() -> Iterator[Examined]:
-    for path in find_transcripts(
-        [TRANSCRIPTS / name for name in ("claude-code", "codex", "stream-json")]
-    ):
+    for path in find_transcripts([CORPUS / name for name in FORMATS]):
         for turn in read_file(path):
             if isinstance(turn, dict):
                 started = time.process_time()
@@ -60,7 +56,7 @@ def examine_all() -> Iterator[Examined]:
                     turn["workingHistory"], cwd=turn.get("cwd"), answer=turn.get("output", "")
                 )
                 seconds = time.process_time() - started
-                yield Examined(path.relative_to(TRANSCRIPTS).as_posix(), turn, evidence, seconds)
+                yield Examined(path.relative_to(CORPUS).as_posix(), turn, evidence, seconds)
 
 
 def by_call(turns: list[Examined]) -> dict[str, Found]:
@@ -106,17 +102,12 @@ def check_test_run(label: Json, found: Found) -> Iterator[Check]:
         yield "Failed runs not called passed", verdict != "passed"
 
 
-def same_commit(one: str, other: str) -> bool:
-    return one.startswith(other) or other.startswith(one)
-
-
 def checks(found: dict[str, Found]) -> Iterator[tuple[Json, Check]]:
     for name, check in (
         ("commits-and-deploys", check_commit_or_deploy),
         ("test-runs", check_test_run),
     ):
-        for line in (TRANSCRIPTS / "expected" / f"{name}.jsonl").read_text("utf-8").splitlines():
-            label = json.loads(line)
+        for label in expected(name):
             for outcome in check(label, found.get(label["toolUseId"], Found())):
                 yield label, outcome
 
@@ -162,8 +153,8 @@ def main() -> None:
     parser.add_argument("--misses", action="store_true", help="list each label that was missed")
     parser.add_argument("--signals", action="store_true", help="list each signal")
     options = parser.parse_args()
-    if not TRANSCRIPTS.is_dir():
-        parser.error(f"The labelled transcripts are not at {TRANSCRIPTS}.")
+    if not CORPUS.is_dir():
+        parser.error(f"The labelled transcripts are not at {CORPUS}.")
     turns = list(examine_all())
     print_scores(by_call(turns), show_misses=options.misses)
     print_signals(turns, show_each=options.signals)

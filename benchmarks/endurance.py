@@ -25,6 +25,7 @@ from pathlib import Path
 from threading import Event, Semaphore
 from typing import Any, cast
 
+from benchmarks.servers import Turnledger
 from turnledger.cli import home
 from turnledger.cli.connection import over_store
 from turnledger.client import Client
@@ -208,18 +209,11 @@ def through_kills(folder: Path, kills: int) -> dict[int, int]:
 @contextmanager
 def _server(folder: Path, port: str) -> Iterator[str]:
     """A server's address. On leaving, all its processes get SIGKILL at once."""
-    inherited = {name: value for name, value in os.environ.items() if "TURNLEDGER" not in name}
-    with subprocess.Popen(
-        [sys.executable, "-m", "turnledger", "serve", "--port", port],
-        env=inherited | {"HOME": str(folder), "TURNLEDGER_HOME": str(folder)},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        text=True,
-        start_new_session=True,
-    ) as process:
+    options = {"stdout": subprocess.PIPE, "start_new_session": True}
+    with Turnledger(folder, folder).program.started("serve", "--port", port, **options) as process:
         assert process.stdout
         try:
-            yield re.findall(r"serving (\S+)", process.stdout.readline())[0]
+            yield re.findall(r"serving (\S+)", process.stdout.readline().decode())[0]
         finally:
             os.killpg(process.pid, signal.SIGKILL)
             process.stdout.read()  # It ends once every worker has, and so has freed the port.

@@ -22,6 +22,10 @@ from turnledger.transcripts.reading import find_transcripts, read_file
 
 CORPUS = Path(__file__).parents[2] / "shared" / "transcripts"
 CLAUDE_CODE = CORPUS / "claude-code"
+FORMATS = ("claude-code", "codex", "stream-json")
+"""The folders of the corpus."""
+LARGE_TURN = range(150, 211)
+"""In events."""
 
 
 class Timing(NamedTuple):
@@ -75,6 +79,12 @@ def _gpt2() -> Any:
     from tokenizers import Tokenizer
 
     return Tokenizer.from_file(hf_hub_download("openai-community/gpt2", "tokenizer.json")).compile()
+
+
+def expected(name: str, corpus: Path = CORPUS) -> list[Json]:
+    """The rows of one of the corpus's files of expected results."""
+    lines = (corpus / "expected" / f"{name}.jsonl").read_bytes().splitlines()
+    return [json.loads(line) for line in lines]
 
 
 def real_turns(folder: Path = CLAUDE_CODE) -> Iterator[Json]:

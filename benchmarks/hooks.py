@@ -14,13 +14,12 @@ from uuid import uuid4
 import click
 import psutil
 
-from benchmarks.harness import CLAUDE_CODE, CORPUS, Timing, timing_of
+from benchmarks.harness import CLAUDE_CODE, CORPUS, FORMATS, Timing, timing_of
 from benchmarks.pieces import differences, sessions
 from benchmarks.servers import Turnledger, wait_for
 
 _TRANSCRIPT_BYTES = 10_000_000
 _PAUSE_SECONDS = 0.5
-_FORMATS = ("claude-code", "codex", "stream-json")
 
 
 class Session:
@@ -102,7 +101,7 @@ def time_hooks(name: str, turns: int) -> tuple[Timing, Timing, int]:
 
 def compare_with_import(seed: int) -> tuple[int, list[str]]:
     """How many files were captured in pieces, and how the result differs from importing them."""
-    families = [files for name in _FORMATS for files in sessions(CORPUS / name)]
+    families = [files for name in FORMATS for files in sessions(CORPUS / name)]
     found = []
     for files in families:
         with tempfile.TemporaryDirectory() as scratch:

@@ -14,8 +14,7 @@ from functools import partial
 
 import click
 
-from benchmarks.harness import CORPUS, milliseconds, scratch_folder, timing_of
-from benchmarks.readers import FORMATS
+from benchmarks.harness import CORPUS, FORMATS, milliseconds, scratch_folder, timing_of
 from benchmarks.samples import write_transcript
 from benchmarks.servers import Mcp, Server, Turnledger
 from benchmarks.uses import COMMANDS, PAGE_IDS, PAGES, TOOLS, UNTIMED, Scene, Size

@@ -3,7 +3,6 @@
 Run `python -m benchmarks.readers [FOLDER]`. The folder holds `expected/turns.jsonl`.
 """
 
-import json
 import posixpath
 import re
 import sys
@@ -11,12 +10,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from benchmarks.harness import CORPUS, FORMATS, expected
 from turnledger.core.jsontext import Json
 from turnledger.core.spend import POSTED_COUNTS
 from turnledger.transcripts.reading import Located, find_transcripts, locate_in_file
-
-CORPUS = Path(__file__).parents[2] / "shared" / "transcripts"
-FORMATS = ("claude-code", "codex", "stream-json")
 
 _PATH_FIELDS = {
     "Edit": "file_path",
@@ -25,11 +22,6 @@ _PATH_FIELDS = {
     "NotebookEdit": "notebook_path",
 }
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
-
-
-def expected_rows(corpus: Path) -> list[Json]:
-    lines = (corpus / "expected" / "turns.jsonl").read_bytes().splitlines()
-    return [json.loads(line) for line in lines]
 
 
 def differences(corpus: Path, rows: list[Json]) -> list[list[str]]:
@@ -87,7 +79,7 @@ def main(corpus: Path) -> None:
         files = find_transcripts([corpus / name])
         megabytes = sum(file.stat().st_size for file in files) / 1e6
         seconds = min(_cpu_seconds(files) for _ in range(3))
-        rows = [row for row in expected_rows(corpus) if row["format"] == name]
+        rows = [row for row in expected("turns", corpus) if row["format"] == name]
         scored = list(zip(rows, differences(corpus, rows), strict=True))
         plain = [not faults for row, faults in scored if row["plain"]]
         print(

@@ -188,8 +188,8 @@ class Program:
 class Turnledger:
     """The installed command, over a store of its own."""
 
-    def __init__(self, home: Path) -> None:
-        self.data = home / "data"
+    def __init__(self, home: Path, data: Path | None = None) -> None:
+        self.data = data or home / "data"
         command = Path(sys.executable).with_name("turnledger")
         self.program = Program(command, home, {"TURNLEDGER_HOME": str(self.data)})
 

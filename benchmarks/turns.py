@@ -18,6 +18,8 @@ import psutil
 
 from benchmarks.harness import (
     CORPUS,
+    FORMATS,
+    expected,
     interleaved,
     milliseconds,
     scratch_folder,
@@ -25,7 +27,6 @@ from benchmarks.harness import (
     timing_of,
     verdict,
 )
-from benchmarks.readers import FORMATS, expected_rows
 from benchmarks.samples import Posting, some_calls, turn_of, typical_calls, write_transcript
 from benchmarks.servers import Connection, Server, Turnledger, family
 from turnledger.client import Client
@@ -54,7 +55,7 @@ def report_imports(ledger: Turnledger) -> None:
     with ledger.serve() as server:
         for name in FORMATS:
             first = ledger.load(CORPUS / name)
-            rows = [row for row in expected_rows(CORPUS) if row["format"] == name and row["plain"]]
+            rows = [row for row in expected("turns") if row["format"] == name and row["plain"]]
             turns = [_turn_at(row) for row in rows]
             summaries = [_summary(server.client, turn) for turn in turns]
             faults = [fault for fault in map(_fault, rows, turns, summaries) if fault]

@@ -1,15 +1,14 @@
 """A real `turnledger serve` on a free loopback port, over a scratch store."""
 
-import os
 import re
 import subprocess
-import sys
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
+from benchmarks.servers import Turnledger
 from turnledger.cli import home
 from turnledger.cli.connection import over_store
 from turnledger.client import Client
@@ -33,7 +32,7 @@ class Served:
         return {"TURNLEDGER_URL": self.url, "TURNLEDGER_TOKEN": self.token}
 
     def log(self):
-        return (self.home / "serve.log").read_text()
+        return (self.home / "log").read_text()
 
     def token_for(self, role):
         with closing(over_store(home.open_store(self.home))) as owner:
@@ -46,28 +45,15 @@ class Served:
 @contextmanager
 def serving(folder, *options, command="serve"):
     """The server over the store in `folder`, with more options such as --workspace."""
-    folder.mkdir(exist_ok=True)
-    inherited = {name: value for name, value in os.environ.items() if "TURNLEDGER" not in name}
-    with (
-        (folder / "serve.log").open("w") as log,
-        subprocess.Popen(
-            [sys.executable, "-m", "turnledger", command, "--port", "0", *map(str, options)],
-            env=inherited | {"HOME": str(folder), "TURNLEDGER_HOME": str(folder)},
-            stdout=subprocess.PIPE,
-            stderr=log,
-            text=True,
-        ) as process,
-    ):
-        try:
-            banner = ""
-            while "/login?" not in banner:
-                banner += (line := process.stdout.readline())
-                assert line, (folder / "serve.log").read_text()
-            server = Served(re.search(r"serving (\S+)", banner)[1], folder, process, banner)
-            server.token = server.token_for("owner")
-            yield server
-        finally:
-            process.terminate()
+    program, arguments = Turnledger(folder, folder).program, (command, "--port", 0, *options)
+    with program.started(*arguments, stdout=subprocess.PIPE, text=True) as process:
+        banner = ""
+        while "/login?" not in banner:
+            banner += (line := process.stdout.readline())
+            assert line, (folder / "log").read_text()
+        server = Served(re.search(r"serving (\S+)", banner)[1], folder, process, banner)
+        server.token = server.token_for("owner")
+        yield server
 
 
 @pytest.fixture(scope="module")

@@ -11,8 +11,7 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from benchmarks.harness import CORPUS
-from benchmarks.readers import expected_rows
+from benchmarks.harness import CORPUS, expected
 from turnledger.core.jsontext import Json, strings_in
 
 COMMIT_LINE = r"\[\S+ (?:\(root-commit\) )?([0-9a-f]{7,40})\] "
@@ -42,7 +41,7 @@ def write_long_turns(projects: Path) -> list[LongTurn]:
     """The longest with no subagents, since only those lie whole within their own lines."""
     rows = [
         row
-        for row in expected_rows(CORPUS)
+        for row in expected("turns")
         if row["format"] == "claude-code" and not row["hasSubagents"]
     ]
     (projects / "long").mkdir()

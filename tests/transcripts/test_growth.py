@@ -3,7 +3,8 @@ import random
 
 import pytest
 
-from benchmarks.readers import differences, expected_rows
+from benchmarks.harness import expected
+from benchmarks.readers import differences
 from tests.corpus import TRANSCRIPTS, needs_corpus
 from tests.transcripts.samples import (
     EVERY_FORMAT,
@@ -77,7 +78,7 @@ def test_real_transcript_read_in_pieces_ends_as_when_read_whole(tmp_path):
 @needs_corpus
 def test_real_turns_match_those_of_a_separate_reader():
     assert [
-        faults for faults in differences(TRANSCRIPTS, expected_rows(TRANSCRIPTS)) if faults
+        faults for faults in differences(TRANSCRIPTS, expected("turns", TRANSCRIPTS)) if faults
     ] == []
 
 
