@@ -4,7 +4,7 @@ FULL_SHA = "abc1234" + "d" * 33
 
 
 def day(number):
-    return f"2026-03-{number:02}T00:00:00Z"
+    return f"2026-03-{number:02}T09:00:00Z"
 
 
 def test_filters_combine_and_cursors_reach_every_turn_newest_first(api):
@@ -33,6 +33,7 @@ def test_filters_combine_and_cursors_reach_every_turn_newest_first(api):
         ({"commit": FULL_SHA}, "2"),
         ({"attention": "true"}, "53"),
         ({"since": day(2), "until": day(4)}, "432"),
+        ({"since": "2026-03-02", "until": "2026-03-03"}, "32"),
         ({"since": day(4), "until": day(2)}, ""),
     ]
     for query, ids in expected:

@@ -3,6 +3,7 @@
 import re
 import shlex
 import time
+from collections.abc import Callable
 from datetime import datetime
 
 import click
@@ -22,17 +23,21 @@ def seconds(span: str) -> int:
     raise ValueError("give a number and one of s, m, h, d and w, as in 30d")
 
 
-def moment(text: str) -> str:
+def moment(text: str, read: Callable[[object], str] = times.normalise) -> str:
     """A time as the API takes it, one in this machine's zone as lists print it, or an age."""
     text = text.strip()
     if _SPAN.fullmatch(text.lower()) and not text.isdecimal():
         return times.from_millis(max(time.time() - seconds(text), 0) * 1000)
     try:
         is_local = _LOCAL_TIME.fullmatch(text)
-        return times.normalise(datetime.fromisoformat(text).astimezone() if is_local else text)
+        return read(datetime.fromisoformat(text).astimezone() if is_local else text)
     except (ValueError, OverflowError):
         examples = "2026-01-31, '2026-01-31 09:30', or an age such as 3d or 12h"
         raise ValueError(f"{text[:40]!r} is not a time; give {examples}.") from None
+
+
+def last_moment(text: str) -> str:
+    return moment(text, times.end_of)
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the HTTP reply.")
@@ -41,7 +46,7 @@ limit = click.option("--limit", "-n", type=int, help="How many to list, up to 20
 cursor = click.option("--cursor", help="Go on from an earlier page.")
 offset = click.option("--offset", type=int, help="Start at this position, from 0.")
 since = click.option("--since", type=moment, metavar="TIME", help="A date, a time, or an age: 3d.")
-until = click.option("--until", type=moment, metavar="TIME", help="As --since.")
+until = click.option("--until", type=last_moment, metavar="TIME", help="As --since, inclusive.")
 session = click.option("--session", "session_id", metavar="ID", help="Only in this session.")
 flow = click.option("--flow", "flow_id", metavar="ID", help="Only in this flow.")
 scope = click.option("--scope", help="Only in this project.")

@@ -59,5 +59,11 @@ def normalise(value: object) -> str:
     raise ValueError(f"{str(value)[:40]!r} {problem}; {_EXPECTED}")
 
 
+def end_of(value: object) -> str:
+    """As `normalise`, for the end of a range: a bare date includes its whole day."""
+    time = normalise(value)
+    return time.replace("00:00:00.000", "23:59:59.999") if time[:10] == str(value).strip() else time
+
+
 def _format(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

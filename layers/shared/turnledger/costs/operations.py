@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from turnledger.contract.operation import Context, Operation
 from turnledger.contract.replies import CursorFrame, Cuttable, Page
-from turnledger.contract.requests import Groupings, ListRead, Time
+from turnledger.contract.requests import Groupings, ListRead, Time, Until
 from turnledger.core.errors import Invalid
 from turnledger.core.jsontext import Json
 from turnledger.core.roles import READERS
@@ -21,7 +21,7 @@ class UsageQuery(ListRead):
     by: Groupings = "day,project,model"
     scope: str | None = Field(None, description="Only this project")
     since: Time | None = None
-    until: Time | None = None
+    until: Until | None = None
 
 
 class Figures(TypedDict):

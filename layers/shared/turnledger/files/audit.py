@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from turnledger.contract.operation import Context, Operation
 from turnledger.contract.replies import CursorFrame, Cuttable, Page, cursor_page
-from turnledger.contract.requests import Id, ListRead, Time
+from turnledger.contract.requests import Id, ListRead, Time, Until
 from turnledger.core import times
 from turnledger.core.ids import new_id
 from turnledger.core.redaction import redact_text
@@ -44,7 +44,7 @@ class AuditQuery(ListRead):
     session_id: Id | None = None
     kontask_id: Id | None = None
     since: Time | None = None
-    until: Time | None = None
+    until: Until | None = None
 
 
 class EntryView(Cuttable):

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from turnledger.contract.operation import Context, Operation
 from turnledger.contract.replies import CursorFrame, Cuttable, Page
-from turnledger.contract.requests import Id, ListRead, Time
+from turnledger.contract.requests import Id, ListRead, Time, Until
 from turnledger.core.roles import READERS
 from turnledger.records.flows import SESSIONS, Session, leaving_sessions, sessions_of
 from turnledger.records.turns import TURNS, Turn
@@ -35,7 +35,7 @@ class SearchQuery(ListRead):
     flow_id: Id | None = None
     scope: str | None = None
     since: Time | None = None
-    until: Time | None = None
+    until: Until | None = None
 
 
 class TurnMatch(Cuttable):

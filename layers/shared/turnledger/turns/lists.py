@@ -4,7 +4,7 @@ from pydantic import Field
 
 from turnledger.contract.operation import Context
 from turnledger.contract.replies import CursorFrame, Cuttable, Page, cursor_page
-from turnledger.contract.requests import Id, ReversibleListRead, Sha, Time
+from turnledger.contract.requests import Id, ReversibleListRead, Sha, Time, Until
 from turnledger.evidence.model import SignalKind
 from turnledger.records.facts import Facts
 from turnledger.records.flows import flow_sources, leaving_sessions
@@ -37,7 +37,7 @@ class TurnsQuery(ReversibleListRead):
     signal: SignalKind | None = None
     attention: bool = Field(False, description="Only turns with a signal or a bad ending")
     since: Time | None = None
-    until: Time | None = None
+    until: Until | None = None
 
 
 class TurnLine(Cuttable):
