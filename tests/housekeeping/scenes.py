@@ -59,10 +59,6 @@ def decide(api, title="Use SQLite", **members):
     return api.post("/api/gv/decisions", new | members)["id"]
 
 
-def review(api, id, status, **members):
-    return api.patch(f"/api/gv/decisions/{id}", {"status": status, **members})
-
-
 def ask(api, id="k1", title="Ship it?", **members):
     context = {"output": f"<p>{title}</p>", "choices": ["Ship", "Wait"]}
     api.post("/api/kontasks", {"id": id, "title": title, "context": context, **members})

@@ -2,17 +2,9 @@ import json
 
 import pytest
 
+from tests.decisions.records import review
 from tests.faults import WRITES, FaultyStore, RecordingStore
-from tests.housekeeping.scenes import (
-    MARK,
-    ask,
-    decide,
-    lists,
-    marked_turn,
-    plain_turn,
-    review,
-    traces,
-)
+from tests.housekeeping.scenes import MARK, ask, decide, lists, marked_turn, plain_turn, traces
 from tests.ledger import Api, edit, say, scratch_settings, turn_with
 from turnledger.housekeeping import deletion
 from turnledger.housekeeping.chores import run_chores

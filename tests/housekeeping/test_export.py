@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.decisions.records import review
 from tests.faults import FaultyStore, RecordingStore
 from tests.housekeeping.scenes import (
     MARK,
@@ -15,7 +16,6 @@ from tests.housekeeping.scenes import (
     plain_turn,
     records_in,
     restore,
-    review,
     traces,
 )
 from tests.ingest.test_uploads import stage

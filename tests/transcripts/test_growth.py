@@ -18,7 +18,8 @@ from tests.transcripts.samples import (
     user,
     write,
 )
-from turnledger.transcripts.reading import NewTurns, find_transcripts, read_file
+from turnledger.transcripts.following import NewTurns
+from turnledger.transcripts.reading import find_transcripts, read_file
 
 
 def by_id(items):

@@ -13,7 +13,8 @@ from tests.transcripts.samples import (
     user,
     write,
 )
-from turnledger.transcripts.reading import NewTurns, read_file, subagent_files
+from turnledger.transcripts.following import NewTurns
+from turnledger.transcripts.reading import read_file, subagent_files
 
 OWN = {"isSidechain": True, "agentId": "a1"}
 

@@ -1,4 +1,4 @@
-"""`turnledger files` and `turnledger audit`: the file tools as a card sees them, and their log."""
+"""`turnledger files`: the file tools, as a card sees them."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -88,38 +88,6 @@ def grep(workspace: Path | None, as_json: bool, **arguments: object) -> None:
     for match in reply["matches"]:
         output.line((match["file"], "id"), (f":{match['line']}:", "dim"), match["content"])
     _note_gaps(reply)
-
-
-@click.command()
-@options.session
-@click.option("--kontask", "kontask_id", metavar="ID", help="Only for this kontask.")
-@options.since
-@options.until
-@options.limit
-@options.cursor
-@options.as_json
-def audit(as_json: bool, **query: object) -> None:
-    """List calls to the file tools, newest first."""
-    with connect() as client:
-        page = client.get("/api/gv/audit", **query)
-    if as_json:
-        output.print_json(page)
-    elif not page["entries"]:
-        output.note("No calls found. Each read, glob and grep of the workspace is listed here.")
-    else:
-        headings = ("time", "status", "session", "kontask", "call")
-        output.table(headings, map(_audit_row, page["entries"]))
-        options.note_more(page)
-
-
-def _audit_row(entry: Json) -> list[output.Part]:
-    return [
-        output.when(entry["at"]),
-        (str(entry["status"]), "good" if entry["status"] == 200 else "bad"),
-        entry["sessionId"] or "",
-        entry["kontaskId"] or "",
-        " ".join(filter(None, (entry["tool"], entry["pattern"], entry["path"]))),
-    ]
 
 
 def _note_gaps(reply: Json) -> None:

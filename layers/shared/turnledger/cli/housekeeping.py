@@ -1,4 +1,4 @@
-"""`turnledger delete`, `tidy`, `export` and `usage`."""
+"""`turnledger delete`, `tidy` and `export`."""
 
 import os
 from contextlib import closing
@@ -6,22 +6,15 @@ from pathlib import Path
 
 import click
 
-from turnledger.cli import home, options, output
+from turnledger.cli import home, output
 from turnledger.cli.connection import connect
 from turnledger.client import Client
-from turnledger.client.base import LARGEST_PAGE, route
+from turnledger.client.base import route
 from turnledger.core import figures
 from turnledger.core.disk import replacing
 from turnledger.core.errors import Invalid, NotFound
 from turnledger.core.jsontext import Json, encode
 from turnledger.core.settings import Settings
-
-_TOKEN_COLUMNS = {
-    "input": "input",
-    "output": "output",
-    "cacheRead": "cache read",
-    "cacheWrite": "cache write",
-}
 
 
 @click.command()
@@ -114,48 +107,3 @@ def export(folder: Path | None, session: str | None, force: bool) -> None:
         else:
             exports.write_export(client, file)
     output.line(f"Wrote {path} ({figures.amount(path.stat().st_size)} bytes).")
-
-
-@click.command()
-@click.option("--by", default="day,project,model", show_default=True, help="How to group.")
-@options.scope
-@options.since
-@options.until
-@options.limit
-@options.cursor
-@options.as_json
-def usage(by: str, as_json: bool, **query: object) -> None:
-    """Report tokens and cost by day, project and model. Days are in UTC."""
-    names = by.replace(" ", "").split(",")
-    asked = {**LARGEST_PAGE, **{name: value for name, value in query.items() if value is not None}}
-    with connect() as client:
-        page = client.get("/api/gv/usage", by=",".join(names), **asked)
-    if as_json:
-        output.print_json(page)
-    elif not page["usage"]:
-        output.note("No turns in this period. `turnledger import` loads your agents' history.")
-    else:
-        _print_usage(page, names)
-        options.note_more(page)
-
-
-def _print_usage(page: Json, names: list[str]) -> None:
-    total = page["total"]
-    rows = [[*(row[name] or "-" for name in names), *_figures(row)] for row in page["usage"]]
-    rows.append(["Total", *[""] * (len(names) - 1), *_figures(total)])
-    headings = [*names, "turns", *_TOKEN_COLUMNS.values(), "cost"]
-    for column in range(len(names), len(headings)):
-        width = max(len(row[column]) for row in (headings, *rows))
-        for row in (headings, *rows):
-            row[column] = row[column].rjust(width)
-    output.table(headings, rows)
-    if total["unpriced"]:
-        output.note(
-            f"Costs leave out models with no known price, used {total['unpriced']:,} times."
-        )
-
-
-def _figures(row: Json) -> list[str]:
-    counts = [row["turns"], *(row["tokens"][name] for name in _TOKEN_COLUMNS)]
-    cost = "-" if row["costUsd"] is None else f"${row['costUsd']:,.2f}"
-    return [*("-" if count is None else f"{count:,}" for count in counts), cost]

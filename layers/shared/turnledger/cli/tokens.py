@@ -4,12 +4,20 @@ import click
 
 from turnledger.cli import options, output
 from turnledger.cli.connection import connect, over_store
+from turnledger.cli.listing import Columns, print_page
 from turnledger.client import Client
 from turnledger.client.base import route, wire_names
 
 _TOKENS = "/api/gv/tokens"
 _ROLES = ("owner", "reviewer", "agent", "reader", "capture")
 
+_COLUMNS: Columns = {
+    "id": lambda token: (token["id"], "id"),
+    "role": lambda token: token["role"],
+    "created": lambda token: output.when(token["createdAt"]),
+    "expires": lambda token: output.when(token["expiresAt"]) or "never",
+    "name": lambda token: token["name"] or token["sessionId"] or "",
+}
 _stack = click.option(
     "--stack", metavar="NAME", help="Act on this CloudFormation stack with your AWS credentials."
 )
@@ -46,25 +54,8 @@ def list_(stack: str | None, as_json: bool, **query: object) -> None:
     """List the tokens that still work."""
     with _owner(stack) as client:
         page = client.get(_TOKENS, **query)
-    if as_json:
-        output.print_json(page)
-    elif not page["tokens"]:
-        output.note("There are no tokens. `turnledger token create --role agent` makes one.")
-    else:
-        output.table(
-            ("id", "role", "created", "expires", "name"),
-            (
-                (
-                    (each["id"], "id"),
-                    each["role"],
-                    output.when(each["createdAt"]),
-                    output.when(each["expiresAt"]) or "never",
-                    each["name"] or each["sessionId"] or "",
-                )
-                for each in page["tokens"]
-            ),
-        )
-        options.note_more(page)
+    empty = "There are no tokens. `turnledger token create --role agent` makes one."
+    print_page(page, "tokens", _COLUMNS, empty, as_json)
 
 
 @token.command()

@@ -1,6 +1,6 @@
 """What agents are told about the ledger: at each turn, and in CLAUDE.md or AGENTS.md."""
 
-from turnledger.core.wrapper import CONTEXT_CLOSE, CONTEXT_OPEN
+from turnledger.core.context_tags import CONTEXT_CLOSE, CONTEXT_OPEN
 
 GUIDANCE = """\
 When you choose between real alternatives, or put work off, call konui_create_decision with the

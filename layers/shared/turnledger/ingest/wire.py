@@ -8,9 +8,9 @@ from pydantic import BeforeValidator, Field, SkipValidation
 
 from turnledger.contract.requests import Id, Index, Label, OpenRequest, Time
 from turnledger.core.budget import keep_reserved
+from turnledger.core.context_tags import CONTEXT_CLOSE, CONTEXT_OPEN
 from turnledger.core.errors import Invalid, TooLarge
 from turnledger.core.jsontext import Json
-from turnledger.core.wrapper import CONTEXT_CLOSE, CONTEXT_OPEN
 from turnledger.records.turns import Outcome
 
 MAX_EVENTS = 100_000

@@ -18,9 +18,9 @@ from turnledger.transcripts.claude_messages import (
 )
 from turnledger.transcripts.claude_prompts import Kind, classify, command_line
 from turnledger.transcripts.claude_records import KNOWN_TYPES, Record
+from turnledger.transcripts.decoding import RecordDecoder
 from turnledger.transcripts.lines import Line, head_records
 from turnledger.transcripts.reader import Checkpoint, Reader, Source
-from turnledger.transcripts.records import RecordDecoder
 from turnledger.transcripts.turn import is_usable, turn_id
 
 _END_MARKERS = ("turn_duration", "stop_hook_summary")

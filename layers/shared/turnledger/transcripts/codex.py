@@ -9,10 +9,10 @@ import msgspec
 from turnledger.core.jsontext import Json
 from turnledger.core.spend import Spend
 from turnledger.transcripts.codex_items import Payload, Record, Totals, add_item, images_of
+from turnledger.transcripts.decoding import RecordDecoder
 from turnledger.transcripts.lines import head_records
 from turnledger.transcripts.parents import Parent, find_parent
 from turnledger.transcripts.reader import Checkpoint, Reader, Source
-from turnledger.transcripts.records import RecordDecoder
 from turnledger.transcripts.turn import Draft, turn_id, usable_id
 
 _KNOWN_TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")

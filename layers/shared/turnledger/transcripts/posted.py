@@ -3,8 +3,8 @@
 from typing import Any
 
 from turnledger.core.jsontext import Json
+from turnledger.transcripts.decoding import RecordDecoder
 from turnledger.transcripts.reader import Reader
-from turnledger.transcripts.records import RecordDecoder
 
 
 class PostedTurnsReader(Reader[Json]):

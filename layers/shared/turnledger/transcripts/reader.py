@@ -11,8 +11,8 @@ from typing import Generic, NamedTuple, TypeVar
 from turnledger.core import times
 from turnledger.core.errors import Invalid
 from turnledger.core.jsontext import Json
+from turnledger.transcripts.decoding import RecordDecoder
 from turnledger.transcripts.lines import Line
-from turnledger.transcripts.records import RecordDecoder
 from turnledger.transcripts.turn import is_usable, usable_id
 
 R = TypeVar("R")

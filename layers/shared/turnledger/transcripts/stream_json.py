@@ -8,8 +8,8 @@ from turnledger.core.jsontext import Json
 from turnledger.core.spend import Spend
 from turnledger.transcripts.claude_children import Children
 from turnledger.transcripts.claude_messages import PROVIDER, Message, ResultDetails, Thread, Usage
+from turnledger.transcripts.decoding import RecordDecoder
 from turnledger.transcripts.reader import Reader, Source
-from turnledger.transcripts.records import RecordDecoder
 from turnledger.transcripts.turn import turn_id
 
 _KNOWN_TYPES = frozenset(

@@ -22,7 +22,8 @@ from turnledger.core.errors import (
 )
 from turnledger.core.jsontext import Json, encode
 from turnledger.flows.guidance import news_in
-from turnledger.transcripts.reading import NewTurns, Skipped, subagent_files
+from turnledger.transcripts.following import NewTurns
+from turnledger.transcripts.reading import Skipped, subagent_files
 
 _FOR_GOOD = (Invalid, Conflict, TooLarge)
 # Later turns wait this often for one that fails, so that a passing fault does not renumber them.

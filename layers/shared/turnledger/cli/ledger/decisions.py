@@ -5,9 +5,8 @@ from pathlib import Path
 
 import click
 
-from turnledger.cli import options, output, prefixes
+from turnledger.cli import listing, options, output, prefixes
 from turnledger.cli.connection import connect
-from turnledger.cli.ledger import listing
 from turnledger.client.base import LARGEST_PAGE, route, wire_names
 from turnledger.core import figures
 from turnledger.core.jsontext import Json

@@ -4,7 +4,7 @@ import click
 
 from turnledger.cli import options, output, prefixes
 from turnledger.cli.connection import connect
-from turnledger.cli.ledger.listing import Columns, Listing, print_list
+from turnledger.cli.listing import Columns, Listing, print_list
 from turnledger.cli.summary import spell_tokens
 from turnledger.client.base import route, wire_names
 from turnledger.core import figures

@@ -4,9 +4,8 @@ from typing import IO
 
 import click
 
-from turnledger.cli import options, output, prefixes
+from turnledger.cli import listing, options, output, prefixes
 from turnledger.cli.connection import connect
-from turnledger.cli.ledger import listing
 from turnledger.client.base import route, wire_names
 from turnledger.core.bodies import MAX_BODY_BYTES, inflate, json_object
 from turnledger.core.jsontext import Json, as_text

@@ -1,6 +1,6 @@
 """A group of commands that lists when it is given none, and the listing itself."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import click
 
@@ -29,11 +29,14 @@ def print_list(
     """A list replies under the last word of its path."""
     with connect() as client:
         page = client.get(path, **query, max_bytes=None if as_json else MAX_BYTES)
-    items: Sequence[Json] = page[path.rpartition("/")[2]]
+    print_page(page, path.rpartition("/")[2], columns, empty, as_json)
+
+
+def print_page(page: Json, name: str, columns: Columns, empty: str, as_json: bool) -> None:
     if as_json:
         output.print_json(page)
         return
-    if items:
+    if items := page[name]:
         output.table(list(columns), ([cell(item) for cell in columns.values()] for item in items))
     elif not page["nextCursor"]:
         output.note(empty)
