@@ -17,8 +17,8 @@ from turnledger.cli.demo import story
 from turnledger.cli.frame import turnledger
 from turnledger.flows.guidance import SNIPPET
 
-# These never end, or need a service or an AWS account. They are only parsed.
-NEEDS_A_PERSON = {"serve", "demo", "login", "smoke", "mcp", "--stack"}
+# These never end, or need a service or an AWS account.
+ONLY_PARSED = {"serve", "demo", "login", "smoke", "mcp", "--stack"}
 
 
 def blocks(page, language):
@@ -34,11 +34,9 @@ def commands_in(page):
 def named_command(words):
     """The command that some arguments name, and the rest of them."""
     command = turnledger
-    while isinstance(command, click.Group):
-        name, *rest = words if words and not words[0].startswith("-") else ["list", *words]
-        if not words and name not in command.list_commands(None):
-            break
-        command, words = command.get_command(None, name), rest
+    while isinstance(command, click.Group) and words:
+        name, *words = ["list", *words] if words[0].startswith("-") else words
+        command = command.get_command(None, name)
         assert command, f"There is no command {name}."
     return command, words
 
@@ -73,7 +71,7 @@ def test_a_pages_commands_run_in_order(page, demo):
     }
     for words in commands_in(page):
         words = [stand_ins.get(word, word) for word in words]
-        if NEEDS_A_PERSON.isdisjoint(words):
+        if ONLY_PARSED.isdisjoint(words):
             printed(*words, input=jsonl(stream_capture()) if "-" in words else None)
         else:
             command, arguments = named_command(words)
