@@ -18,13 +18,15 @@ APPLICATION_ID = int.from_bytes(b"TnLg")
 LOCK_SECONDS = 20.0
 
 _SETTINGS = (
+    # Most long rows take 1 to 3 KB, and would leave much of a larger page empty.
+    "page_size = 2048",
     "journal_mode = WAL",
     "synchronous = NORMAL",
     "cache_size = -16000",
     "secure_delete = FAST",
     "journal_size_limit = 16777216",
     # A checkpoint writes each page once, however often it changed, and costs two fsyncs.
-    "wal_autocheckpoint = 3000",
+    "wal_autocheckpoint = 6000",
 )
 
 _DAMAGED = "{path} is damaged or is not a Turnledger store. Restore a backup, or move it aside."
