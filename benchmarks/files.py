@@ -24,7 +24,8 @@ from turnledger.files.text import MAX_FILE_BYTES
 
 # None matches, so that both programs search everything.
 FULL_SEARCHES = {
-    "word": "quokka_handler",
+    "word": "session_teardown_hook",
+    "either of two words": "deadlocked_|livelocked_",
     "regex": r"[a-z]+_quokka\d+",
     "regex with no fixed word": r"[gh]{7}\d{9}",
 }

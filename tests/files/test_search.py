@@ -1,4 +1,5 @@
 import os
+import re
 import resource
 import shutil
 import subprocess
@@ -14,7 +15,7 @@ from tests.files.workspace import write
 from turnledger.core.errors import Invalid
 from turnledger.core.patterns import compile_by_line
 from turnledger.files import walk
-from turnledger.files.clues import clue_for
+from turnledger.files.clues import clue_for, quick_tails
 
 TREE = ["a.ts", "b.js", ".hidden/c.ts", "src/d.ts", "src/[id]/e.tsx", "src/deep/er/f.ts"]
 
@@ -135,6 +136,15 @@ def test_clue_never_rules_out_text_that_matches(pattern):
     clue = compile_by_line(clue_for(pattern) or "", ignore_case=False)
     for text in (b"", b"x", b"y", b"z", b"X", b"xx", b"xy", b"yx", b"yz.", b"xyz", b"(", b"|y"):
         assert clue.search(text) or not whole.search(text)
+
+
+@given(st.lists(st.text("ezq_.|\\( ", min_size=1), min_size=1, max_size=4), st.booleans())
+def test_text_that_holds_a_clue_holds_one_of_its_tails(words, any_case):
+    pattern = "(?i)" * any_case + "|".join(re.sub(r"([.|\\(])", r"\\\1", word) for word in words)
+    tails = quick_tails(clue_for(pattern) or "") or [""]
+    for word in words:
+        text = (word.upper() if any_case else word).encode()
+        assert any(compile_by_line(tail, ignore_case=False).search(text) for tail in tails)
 
 
 @pytest.mark.parametrize(

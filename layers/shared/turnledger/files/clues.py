@@ -23,6 +23,10 @@ _NOT_UNDERSTOOD = re.compile(r"\(\?[\w-]*\)|\(\?[\w-]+:|\\Q")
 _IGNORE_CASE = "(?i)"
 _MOST_GROUPS = 50
 
+_WORD = re.compile(r"(?:\\.|[^|])+")
+_RARE_TO_COMMON = "zqjkwxvybghfmpud\\\"',=_cloniarste "
+_LEAST_TAIL, _MOST_TAILS = 4, 4
+
 
 def clue_for(pattern: str) -> str | None:
     """A pattern of alternative words, given a valid RE2 pattern. None if there is no such clue."""
@@ -31,6 +35,21 @@ def clue_for(pattern: str) -> str | None:
         return None
     words = _group_words(_PIECE.finditer(body))
     return pattern.removesuffix(body) + "|".join(words) if all(words) else None
+
+
+def quick_tails(clue: str) -> list[str]:
+    """For a clue of a few words, the end of each from its rarest letter on; else nothing.
+
+    RE2 skips ahead to a lone word's first byte, so the rarer that is, the faster it goes.
+    """
+    flag = _IGNORE_CASE if clue.startswith(_IGNORE_CASE) else ""
+    words = _WORD.findall(clue.removeprefix(flag))
+    return [flag + _tail(word) for word in words] if len(words) <= _MOST_TAILS else []
+
+
+def _tail(word: str) -> str:
+    starts = [piece.start() for piece in _PIECE.finditer(word)][: -_LEAST_TAIL + 1] or [0]
+    return word[min(starts, key=lambda start: _RARE_TO_COMMON.find(word[start].lower())) :]
 
 
 def _group_words(pieces: Iterator[re.Match[str]]) -> list[str]:

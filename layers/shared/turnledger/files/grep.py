@@ -16,7 +16,7 @@ from turnledger.core.errors import Invalid
 from turnledger.core.patterns import compile_by_line
 from turnledger.core.redaction import redact_utf8
 from turnledger.files import globs, paths
-from turnledger.files.clues import clue_for
+from turnledger.files.clues import clue_for, quick_tails
 from turnledger.files.findings import MAX_RESULTS, Coverage
 from turnledger.files.guard import Guard
 from turnledger.files.walk import Folder, Walk, starting_points
@@ -77,13 +77,19 @@ class _Search:
         self._pattern = compile_by_line(pattern, ignore_case=ignore_case)
         if self._pattern.programsize > _MAX_PROGRAM_SIZE:
             raise Invalid("pattern is too complex; use smaller repeat counts.")
-        clue = clue_for(pattern)
-        self._clue = compile_by_line(clue, ignore_case=ignore_case) if clue else None
+        clue = clue_for(pattern) or ""
+        self._clue = compile_by_line(clue, ignore_case=ignore_case)
+        tails = quick_tails(clue) or [""]
+        self._tails = [compile_by_line(tail, ignore_case=ignore_case) for tail in tails]
 
     def in_file(self, folder: Folder, name: str) -> list[Match]:
         data = folder.load(name)
-        if self._clue and not self._clue.search(data):
-            return []
+        for tail in self._tails:
+            if tail.search(data) and self._clue.search(data):
+                return self._in_redacted(folder, name, data)
+        return []
+
+    def _in_redacted(self, folder: Folder, name: str, data: bytes) -> list[Match]:
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n")
         file = paths.virtual((*folder.path, name))

@@ -17,6 +17,7 @@ from turnledger.files.paths import Segments
 MAX_THREADS = 32
 # A busy machine also makes a task wait now and then, so it takes several of the latest few.
 _RECENT_TASKS, _WAITING_TASKS = 16, 3
+_LEAST_SECONDS = 0.0005  # Quicker tasks are judged together, since reading CPU time is not free.
 
 
 class Task(NamedTuple):
@@ -33,7 +34,9 @@ class Pool:
         self._crowded = crowded
         self._queue: list[Task] = []
         self._running = 0
-        self._changed = threading.Condition()
+        self._lock = threading.Lock()
+        self._changed = threading.Condition(self._lock)
+        self._alone = True
         self._finished = threading.Event()
         self._failure: Exception | None = None
 
@@ -43,7 +46,7 @@ class Pool:
         # The caller's thread only waits, so a hung mount cannot hold it past the deadline.
         _start(self._lead)
         in_time = self._finished.wait(seconds)
-        with self._changed:
+        with self._lock:
             self.stopped = True
             self._queue.clear()
             self._changed.notify_all()
@@ -53,11 +56,16 @@ class Pool:
 
     def _lead(self) -> None:
         waited = deque[bool](maxlen=_RECENT_TASKS)
+        clock, processor = time.perf_counter(), time.thread_time()
         while waited.count(True) < _WAITING_TASKS:
-            clock, processor = time.perf_counter(), time.thread_time()
             if not self._run_next():
                 return
-            waited.append(time.perf_counter() - clock > 2 * (time.thread_time() - processor))
+            if time.perf_counter() - clock < _LEAST_SECONDS:
+                continue
+            began, used = clock, processor
+            clock, processor = time.perf_counter(), time.thread_time()
+            waited.append(clock - began > 2 * (processor - used))
+        self._alone = False
         for _ in range(MAX_THREADS - 1):
             _start(self._work)
         self._work()
@@ -67,8 +75,9 @@ class Pool:
             pass
 
     def _run_next(self) -> bool:
-        with self._changed:
-            self._changed.wait_for(self._may_proceed)
+        with self._lock:
+            while not (self.stopped or (self._queue and not (self._running and self._crowded()))):
+                self._changed.wait()
             if self.stopped:
                 return False
             task = heapq.heappop(self._queue)
@@ -77,18 +86,16 @@ class Pool:
             following = list(task.run())
         except Exception as failure:
             following, self._failure = [], failure
-        with self._changed:
+        with self._lock:
             self._running -= 1
             if not self.stopped:
                 for follower in following:
                     heapq.heappush(self._queue, follower)
             if self._failure or not (self._queue or self._running):
                 self._finished.set()
-            self._changed.notify(len(self._queue))
+            elif not self._alone:
+                self._changed.notify(len(self._queue))
         return True
-
-    def _may_proceed(self) -> bool:
-        return self.stopped or (bool(self._queue) and not (self._running and self._crowded()))
 
 
 def _start(work: Callable[[], None]) -> None:

@@ -121,9 +121,13 @@ class Walk(Generic[T]):
 
     def _route_through(self, path: Segments) -> set[str] | None:
         """The names that lead on to a starting point, or None once the walk is within one."""
-        if any(path[: len(start)] == start for start in self._starts):
-            return None
-        return {start[len(path)] for start in self._starts if start[: len(path)] == path}
+        route = set()
+        for start in self._starts:
+            if path[: len(start)] == start:
+                return None
+            if start[: len(path)] == path:
+                route.add(start[len(path)])
+        return route
 
     def _admits(self, folder: Folder, name: str, kind: Kind, *, is_named: bool) -> bool:
         plain, is_folder = paths.composed(name), kind == "folder"
@@ -165,12 +169,13 @@ class Walk(Generic[T]):
 
 def _scan(folder: Folder) -> dict[str, Kind]:
     with os.scandir(folder.descriptor) as entries:
-        return {entry.name: _kind(entry) for entry in entries}
+        return {
+            entry.name: "file" if entry.is_file(follow_symlinks=False) else _other_kind(entry)
+            for entry in entries
+        }
 
 
-def _kind(entry: os.DirEntry[str]) -> Kind:
-    if entry.is_file(follow_symlinks=False):
-        return "file"
+def _other_kind(entry: os.DirEntry[str]) -> Kind:
     if entry.is_dir(follow_symlinks=False):
         return "folder"
     return "link" if entry.is_symlink() else "special"
