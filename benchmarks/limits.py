@@ -139,12 +139,12 @@ ALLOWED: dict[str, Callable[[], bytes]] = {
     ),
     "100,000 errors": lambda: _turn([{"type": "error", "text": _prose(630)}] * MAX_EVENTS),
     "stated choices": lambda: _turn([_say(_filled("I chose a over b. ", 640))] * MAX_EVENTS),
-    "3 million numbers": lambda: _turn([{"type": "data", "values": [0] * _VALUES}]),
-    "3 million strings": lambda: _turn([{"type": "data", "values": list(_members(_VALUES))}]),
-    "1.5 million objects": lambda: _turn([{"type": "data", "values": [{}] * (_VALUES // 2)}]),
+    "2 million numbers": lambda: _turn([{"type": "data", "values": [0] * _VALUES}]),
+    "2 million strings": lambda: _turn([{"type": "data", "values": list(_members(_VALUES))}]),
+    "a million objects": lambda: _turn([{"type": "data", "values": [{}] * (_VALUES // 2)}]),
     "secrets in one value": lambda: _secrets(1),
     "secrets in every event": lambda: _secrets(MAX_EVENTS),
-    "200,000 named secrets": lambda: _turn(
+    "100,000 named secrets": lambda: _turn(
         extra=[f"password=x9Zq{number} {'a' * 300}" for number in range(MAX_SUSPECTS)]
     ),
     "a huge prompt": lambda: _turn(prompt=_prose(_ROOM)),
@@ -152,7 +152,7 @@ ALLOWED: dict[str, Callable[[], bytes]] = {
     "a huge path": lambda: _calls("Write", lambda _: ({"file_path": _prose(_ROOM)}, "ok"), 1),
     "a huge tool name": lambda: _calls(_prose(_ROOM // 2), lambda _: ({}, "ok"), 1),
     "a huge unknown member": lambda: _turn(extra=_prose(_ROOM)),
-    "3 million unknown members": lambda: _turn(**_members(_VALUES)),
+    "2 million unknown members": lambda: _turn(**_members(_VALUES)),
     "100,000 model requests": lambda: _turn(
         modelUsage=[{"model": "claude-sonnet-4-5", "inputTokens": n} for n in range(MAX_EVENTS)]
     ),
@@ -163,15 +163,15 @@ REFUSED: dict[str, Callable[[], bytes]] = {
     "an event too many": lambda: _turn([_say(_prose(640))] * (MAX_EVENTS + 1)),
     "an event too many, with secrets": lambda: _secrets(MAX_EVENTS + 1),
     "named secrets in one value": lambda: _turn([_say(_filled("password=hunter2x9Zq\n"))]),
-    "secrets as members": lambda: _turn(extra=[{"password": "x9Zq"}] * 500_000),
+    "secrets as members": lambda: _turn(extra=[{"password": "x9Zq"}] * (_VALUES // 2)),
     "a call too many": lambda: _turn(toolCalls=[{"output": ""}] * (_CALLS + 1)),
-    "1.5 million calls": lambda: _turn(toolCalls=[{}] * (_VALUES // 2)),
-    "1.5 million model requests": lambda: _turn(modelUsage=[{}] * (_VALUES // 2)),
+    "a million calls": lambda: _turn(toolCalls=[{}] * (_VALUES // 2)),
+    "a million model requests": lambda: _turn(modelUsage=[{}] * (_VALUES // 2)),
     "20 million values": lambda: _turn(extra=[[]] * 20_000_000),
     "a level too deep": lambda: _turn(extra=json.loads("[" * MAX_DEPTH + "]" * MAX_DEPTH)),
     "a million levels": lambda: b"[" * 10**6,
-    "3 million faults": lambda: _turn(toolCalls=[0] * _VALUES),
-    "500,000 unknown arguments": lambda: encode(_members(500_000)),
+    "2 million faults": lambda: _turn(toolCalls=[0] * _VALUES),
+    "2 million unknown arguments": lambda: encode(_members(_VALUES)),
     "64 MB that end in a fault": lambda: _turn([_say(_filled("\\"))])[:-1],
 }
 

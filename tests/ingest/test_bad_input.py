@@ -34,13 +34,13 @@ CASES = {
     "very deep": (lambda: nested(100_000), 400, "nested"),
     "damaged gzip": (lambda: gzip.compress(posted())[:-9], 400, "gzip"),
     "gzip bomb": (lambda: gzip.compress(b" " * 2**20) * 1000, 413, "64 MB"),
-    "many values": (lambda: b'{"turn":[%b0]}' % (b"[]," * 2_100_000), 413, "3,000,000 values"),
+    "many values": (lambda: b'{"turn":[%b0]}' % (b"[]," * 2_100_000), 413, "2,000,000 values"),
     "many events": (lambda: posted(workingHistory=[{"type": "x"}] * 100_001), 413, "100,000"),
     "many calls": (lambda: posted(toolCalls=[0] * 100_001), 413, "toolCalls"),
     "many model requests": (lambda: posted(modelUsage=[0] * 100_001), 413, "modelUsage"),
     "many arguments": (lambda: json.dumps(dict.fromkeys(range(1001))).encode(), 400, "arguments"),
-    "many secrets": (lambda: posted(prompt="password=x9Zq " * 200_001), 413, "200,000 places"),
-    "many secret members": (lambda: posted(x=[{"secret": ""}] * 200_001), 413, "200,000 places"),
+    "many secrets": (lambda: posted(prompt="password=x9Zq " * 100_001), 413, "100,000 places"),
+    "many secret members": (lambda: posted(x=[{"secret": ""}] * 100_001), 413, "100,000 places"),
 }
 
 

@@ -10,7 +10,7 @@ from turnledger.core.errors import Invalid, TooLarge
 Json: TypeAlias = dict[str, Any]
 
 MAX_DEPTH = 100
-MAX_VALUES = 3_000_000
+MAX_VALUES = 2_000_000
 """Parsed, a value takes up to 60 times the memory of its text."""
 
 encode = msgspec.json.Encoder().encode
@@ -33,7 +33,7 @@ def mend_surrogates(data: bytes) -> bytes:
 
 def decode(data: bytes) -> Any:
     """Parse JSON from outside. Raises Invalid or TooLarge, naming the cause."""
-    if len(data) > 2 * MAX_VALUES:
+    if len(data) > 2 * MAX_VALUES and _count_values(data) > MAX_VALUES:
         _check_count(data)
     try:
         try:
@@ -44,17 +44,22 @@ def decode(data: bytes) -> Any:
         raise Invalid(_TOO_DEEP) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise Invalid(f"This is not valid JSON in UTF-8: {error}.") from None
-    check_depth(value)
+    if data.count(b"{") + data.count(b"[") > MAX_DEPTH:
+        check_depth(value)
     return value
 
 
+def _count_values(data: bytes) -> int:
+    return sum(map(data.count, (b",", b"[", b"{")))
+
+
 def _check_count(data: bytes) -> None:
-    """Count the commas and openings that lie outside strings, without parsing."""
+    """Count only what lies outside strings, without parsing."""
     plain = data.replace(b"\\\\", b"").replace(b'\\"', b"")
     count, in_string, step = 0, 0, 2**20
     for start in range(0, len(plain), step):
         pieces = plain[start : start + step].split(b'"')
-        count += sum(map(b"".join(pieces[in_string::2]).count, (b",", b"[", b"{")))
+        count += _count_values(b"".join(pieces[in_string::2]))
         in_string = (in_string + len(pieces) - 1) % 2
         if count > MAX_VALUES:
             raise TooLarge(f"The JSON holds more than {MAX_VALUES:,} values; send less at once.")

@@ -19,7 +19,7 @@ from turnledger.core.secrets.patterns import BYTEWISE, MARKER, compiled
 
 T = TypeVar("T")
 
-MAX_SUSPECTS = 200_000
+MAX_SUSPECTS = 100_000
 """Places in one JSON value that might hold a secret. Judging one takes up to 50 microseconds."""
 
 _JUDGED = (private_keys.RULE, *shapes.SLOT_RULES, assignments.RULE)
@@ -30,7 +30,7 @@ _REST_OF_STRING = r'(?:[^"\\]|\\.)*"'
 _PRIVATE_KEY = "PRIVATE KEY"
 # Where secrets overlap, removing one can change how its neighbour reads.
 _MOST_PASSES = 4
-_FEW_STRINGS = 1_000
+_FEW_STRINGS, _LARGE_BYTES = 1_000, 8_000_000
 _SHORTEST_HINT = len("KEY=")
 _BACKSLASH = ord("\\")
 
@@ -76,9 +76,10 @@ def _hints() -> Any:
 
 def _strings_to_judge(data: bytes) -> set[str]:
     hinted = _hinted_strings(data)
-    first = list(islice(hinted, _FEW_STRINGS))
+    few = _FEW_STRINGS if len(data) < _LARGE_BYTES else 0
+    first = list(islice(hinted, few))
     # Counting hints takes another scan, which is spared where there cannot be too many.
-    if len(first) == _FEW_STRINGS or sum(map(len, first)) > _SHORTEST_HINT * MAX_SUSPECTS:
+    if len(first) == few or sum(map(len, first)) > _SHORTEST_HINT * MAX_SUSPECTS:
         _within_limit(compiled(_JUDGED_HINT).finditer(data))
     return set(_within_limit(chain(first, hinted)))
 
