@@ -155,7 +155,11 @@ def _all_of(*queries: Query) -> Query:
 
 
 def _in_turns(turns: Sequence[int]) -> Query:
-    if turns[-1] - turns[0] >= len(turns):
+    if turns[-1] - turns[0] < len(turns):
+        low, high = turns[0] << PASSAGE_BITS, ((turns[-1] + 1) << PASSAGE_BITS) - 1
+        return Query.range_query(_SCHEMA, "place", FieldType.Unsigned, low, high)
+    if len(turns) > _TURNS_PER_CHECK:
         return Query.term_set_query(_SCHEMA, "turn", turns)
-    low, high = turns[0] << PASSAGE_BITS, (turns[-1] + 1) << PASSAGE_BITS
-    return Query.range_query(_SCHEMA, "place", FieldType.Unsigned, low, high, include_upper=False)
+    # A set query first builds an automaton, which takes longer than a hundred term queries.
+    terms = (Query.term_query(_SCHEMA, "turn", turn) for turn in turns)
+    return Query.boolean_query([(Occur.Should, term) for term in terms])
