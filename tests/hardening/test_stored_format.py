@@ -57,14 +57,14 @@ def decodes_whole(table, data):
 
 
 def test_a_specimen_has_every_kind_of_record_and_each_decodes_whole(store, folder):
-    keys = every_key(store)
+    stored = store.get_many(every_key(store))  # Before any write, which sweeps expired rows away.
     Api.over(store).request("GET", "/login")  # It imports every module that has a table.
     tables = defaultdict(list)  # A second table of one name reads only some of its members.
     for each in gc.get_objects():
         if type(each) is Table and each.record.__module__.startswith("turnledger."):
             tables[each.name].append(each)
     for name, readers in tables.items():
-        rows = store.get_many([key for key in keys if key.partition.startswith(f"{name}#")])
+        rows = [row for row in stored if row.key.partition.startswith(f"{name}#")]
         assert rows or folder.name != f"format-{FORMAT}", f"Add a {name} to sample.py."
         assert all(any(decodes_whole(table, row.data) for table in readers) for row in rows), name
 
