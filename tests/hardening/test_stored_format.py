@@ -57,7 +57,8 @@ def decodes_whole(table, data):
 
 
 def test_a_specimen_has_every_kind_of_record_and_each_decodes_whole(store, folder):
-    stored = store.get_many(every_key(store))  # Before any write, which sweeps expired rows away.
+    # Read before any write, which sweeps expired rows away. A rate row holds no record.
+    stored = store.get_many([key for key in every_key(store) if not key[0].startswith("rate#")])
     Api.over(store).request("GET", "/login")  # It imports every module that has a table.
     tables = defaultdict(list)  # A second table of one name reads only some of its members.
     for each in gc.get_objects():
