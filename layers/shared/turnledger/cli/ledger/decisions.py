@@ -7,7 +7,7 @@ import click
 
 from turnledger.cli import listing, options, output, prefixes
 from turnledger.cli.connection import connect
-from turnledger.client.base import LARGEST_PAGE, route, wire_names
+from turnledger.client.base import LARGEST_PAGE, route
 from turnledger.core import figures
 from turnledger.core.jsontext import Json
 from turnledger.flows.guidance import SNIPPET
@@ -119,9 +119,8 @@ def snippet() -> None:
 
 
 def _review(id: str, status: str, note: str | None, as_json: bool) -> None:
-    change = wire_names({"status": status, "note": note})
     with connect() as client:
-        decision = client.request("PATCH", route(_ONE, id), change)
+        decision = client.update_decision(id, status, note=note)
     if as_json:
         output.print_json(decision)
     else:

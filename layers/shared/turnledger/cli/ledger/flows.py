@@ -70,7 +70,7 @@ def show(id: str, max_bytes: int | None, as_json: bool) -> None:
 def create(as_json: bool, **members: object) -> None:
     """Start a flow, and print its id."""
     with connect() as client:
-        flow = client.request("POST", _FLOWS, wire_names(members))
+        flow = client.create_flow(wire_names(members))
     if as_json:
         output.print_json(flow)
     else:

@@ -103,7 +103,7 @@ def post(file: IO[bytes], as_json: bool) -> None:
     """Post a kontask from a JSON file, or from stdin with -, and print its id."""
     document = json_object(inflate(file.read(MAX_BODY_BYTES + 1)))
     with connect() as client:
-        kontask = client.request("POST", _ALL, document)
+        kontask = client.create_kontask(document)
     if as_json:
         output.print_json(kontask)
     else:
