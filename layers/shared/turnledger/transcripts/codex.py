@@ -169,12 +169,11 @@ class CodexReader(Reader[Record]):
             self.skip_unknown(f"response_item/{item.type}")
 
     def _start(self, given: str) -> Draft:
+        session, line = self._session, self.line.number
         if self._turn:
             self._turn.close()
             self.finish()
             self._last_user_item = ""
-        session, line = self._session, self.line.number
-        if self._turn:
             self._checkpoint = Checkpoint(line, self.line.offset, msgspec.to_builtins(session))
         session_id = self.session_id(session.id)
         given = given or session.next_turn_id
