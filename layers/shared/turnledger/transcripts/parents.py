@@ -35,7 +35,8 @@ def find_parent(
     A wrong parent would be stored for good, so the answer is None until the file shows it.
     """
     try:
-        outline = _outline(reader, file, file.stat().st_size, file.stat().st_mtime_ns)
+        status = file.stat()
+        outline = _outline(reader, file, status.st_size, status.st_mtime_ns)
     except OSError:
         return None
     for spawn in outline.spawns:
