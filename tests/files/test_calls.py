@@ -11,7 +11,7 @@ import pytest
 from tests.core.test_redaction import TOKENS
 from tests.files.workspace import Card, write
 from tests.ledger import Api
-from turnledger.access.tokens import authenticate
+from turnledger.access.tokens import token_key, verify
 from turnledger.contract.operation import Context
 from turnledger.core import times
 from turnledger.core.errors import RateLimited, Unavailable
@@ -49,7 +49,8 @@ def test_fifty_calls_at_once_admit_ten_and_leave_fifty_entries(owner, open_store
     def call(token):
         # Powertools serves one request a process, so threads enter just below its resolver.
         store = open_store()
-        context = Context(store, authenticate(store, token), Settings(workspace=root))
+        caller = verify(store, token, store.get(token_key(token)))
+        context = Context(store, caller, Settings(workspace=root))
         together.wait(30)
         try:
             return operations.TOOLS["read"].perform(context, lambda: {"path": "a"}).status

@@ -51,7 +51,7 @@ def token_text(id: str, salt: str, maker: Caller) -> str:
     return f"tl_{id}_{base64.urlsafe_b64encode(secret).decode().rstrip('=')}"
 
 
-def token_key(text: str | None) -> Key:
+def token_key(text: str) -> Key:
     """The row that would vouch for a token."""
     if not text:
         raise Unauthenticated(
@@ -61,10 +61,6 @@ def token_key(text: str | None) -> Key:
     if shape is None:
         raise Unauthenticated("This is not a Turnledger token; check that it was copied whole.")
     return TOKENS.key(shape[1])
-
-
-def authenticate(store: Store, text: str | None) -> Caller:
-    return verify(store, text or "", store.get(token_key(text)))
 
 
 def verify(store: Store, text: str, row: Row | None) -> Caller:

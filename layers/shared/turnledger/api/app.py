@@ -14,7 +14,6 @@ from turnledger.core.settings import Settings
 from turnledger.storage.interface import Store
 
 _ALWAYS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
-_BINARY = ("image/", "font/")
 
 
 class Served(NamedTuple):
@@ -90,7 +89,7 @@ class App:
 
 def _response(reply: Outgoing, correlation_id: str) -> Response[Any]:
     headers = {**_ALWAYS, "X-Correlation-Id": correlation_id, **reply.headers}
-    body = reply.body if reply.media_type.startswith(_BINARY) else reply.body.decode()
+    body = reply.body if reply.media_type.startswith("image/") else reply.body.decode()
     return Response(reply.status, reply.media_type if body else None, body, headers)
 
 

@@ -74,7 +74,7 @@ class Incoming:
 class Outgoing(NamedTuple):
     status: int
     body: bytes = b""
-    """UTF-8 text, unless the media type is an image's or a font's."""
+    """UTF-8 text, unless the media type is an image's."""
     media_type: str = JSON
     headers: Mapping[str, str] = {}
 

@@ -25,11 +25,11 @@ Name = Annotated[str, Field(max_length=200)]
 
 
 class _Open(OpenRequest):
-    def members(self, *without: str) -> Json:
+    def members(self) -> Json:
         known = {
             field.alias or name: value
             for name, field in type(self).model_fields.items()
-            if name not in without and (value := getattr(self, name)) is not None
+            if (value := getattr(self, name)) is not None
         }
         return {**(self.model_extra or {}), **known}
 
