@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from turnledger.access.tokens import TOKENS, Token, new_token_id, token_text
 from turnledger.contract.operation import Context, Operation
 from turnledger.contract.replies import CursorFrame, Cuttable, Page, cursor_page
-from turnledger.contract.requests import Id, Label, ListRead, Request
+from turnledger.contract.requests import ById, Id, Label, ListRead, Request
 from turnledger.core import times
 from turnledger.core.errors import NotFound
 from turnledger.core.ids import digest
@@ -42,10 +42,6 @@ class NewSessionToken(Request):
     kontask_id: Id | None = None
     prefixes: list[Prefix] = Field([_VOLUME], min_length=1, max_length=32)
     ttl_seconds: int = Field(3600, ge=1, le=times.DAY_SECONDS)
-
-
-class TokenId(Request):
-    id: Id
 
 
 class IssuedToken(TypedDict):
@@ -113,7 +109,7 @@ def list_tokens(context: Context, query: ListRead) -> Page[TokenView]:
     return cursor_page("tokens", found, [_view(token) for token in found.records])
 
 
-def revoke_token(context: Context, target: TokenId) -> None:
+def revoke_token(context: Context, target: ById) -> None:
     """Revoke a token, and the session tokens minted with it, at once."""
 
     def work(tx: Transaction) -> None:

@@ -3,7 +3,7 @@
 import io
 
 from turnledger.api.endpoints import Endpoint, Incoming, Outgoing
-from turnledger.contract.requests import Id, Request, parse
+from turnledger.contract.requests import ById, parse
 from turnledger.core.bodies import MAX_BODY_BYTES
 from turnledger.core.errors import Invalid, TooLarge
 from turnledger.ingest.uploads import receive_upload
@@ -11,14 +11,10 @@ from turnledger.ingest.uploads import receive_upload
 _FORM_BYTES = 2 * MAX_BODY_BYTES
 
 
-class _Target(Request):
-    id: Id
-
-
 def _receive(incoming: Incoming) -> Outgoing:
     from multipart import MultipartError, MultipartParser, parse_options_header
 
-    id = parse(_Target, incoming.path_arguments).id
+    id = parse(ById, incoming.path_arguments).id
     boundary = parse_options_header(incoming.header("content-type"))[1].get("boundary", "")
     try:
         # The limits are high enough that nothing unredacted is spooled to disk.

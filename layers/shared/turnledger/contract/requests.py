@@ -70,6 +70,10 @@ class Request(BaseModel):
             raise Invalid(f"The request has {len(arguments):,} arguments; send only its own.")
 
 
+class ById(Request):
+    id: Id
+
+
 class OpenRequest(Request):
     """Unknown members are kept."""
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from turnledger.contract.operation import Context, Operation
 from turnledger.contract.replies import Cuttable
-from turnledger.contract.requests import Id, ObjectRead, Request
+from turnledger.contract.requests import ById, Id, ObjectRead, Request
 from turnledger.core import times
 from turnledger.core.roles import OWNERS
 from turnledger.housekeeping import erasure
@@ -39,10 +39,6 @@ REQUEST_SECONDS = 20
 
 class OneTurn(Request):
     request_id: Id
-
-
-class ById(Request):
-    id: Id
 
 
 class PreviewQuery(ObjectRead):
