@@ -41,6 +41,12 @@ def millis_or_none(value: object) -> int | None:
         return None
 
 
+def millis_between(start: object, end: object) -> int | None:
+    """None unless both are times, and in that order."""
+    first, last = millis_or_none(start), millis_or_none(end)
+    return last - first if first is not None and last is not None and last >= first else None
+
+
 def normalise(value: object) -> str:
     """The stored spelling of a time. A bare date is its midnight in UTC. Raises ValueError."""
     text = str(value).strip().upper()

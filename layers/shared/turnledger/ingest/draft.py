@@ -145,5 +145,4 @@ def _total_ms(envelope: Json) -> int | None:
     if "totalMs" in envelope.get("metrics", {}):
         total: int = round(envelope["metrics"]["totalMs"])
         return total
-    start, end = envelope.get("createdAt"), envelope.get("completedAt")
-    return times.to_millis(end) - times.to_millis(start) if start and end and end >= start else None
+    return times.millis_between(envelope.get("createdAt"), envelope.get("completedAt"))

@@ -152,8 +152,7 @@ def check_index(turn: Turn, name: str, index: int) -> None:
 
 
 def elapsed(use: Json, result: Json) -> int | None:
-    start, end = (times.millis_or_none(event.get("at")) for event in (use, result))
-    return end - start if start is not None and end is not None and end >= start else None
+    return times.millis_between(use.get("at"), result.get("at"))
 
 
 def _span(query: RangeRead, total: int) -> range:
