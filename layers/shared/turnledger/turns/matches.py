@@ -49,10 +49,11 @@ def search_turn(context: Context, query: MatchQuery) -> Page[Match]:
     matches: list[Match] = []
     count = 0
     for index, event, tool in _candidates(context.store, turn, query):
-        snippet = _snippet(event, regex)
+        is_shown = query.offset <= count < query.offset + query.limit
+        snippet = _snippet(event, regex) if query.pattern or is_shown else None
         if snippet is None and query.pattern:
             continue
-        if query.offset <= count < query.offset + query.limit:
+        if is_shown:
             matches.append(
                 {"eventIndex": index, "type": event["type"], "tool": tool, "snippet": snippet or ""}
             )
