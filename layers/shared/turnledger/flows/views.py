@@ -10,7 +10,7 @@ from turnledger.core.budget import shrink_lists
 from turnledger.core.jsontext import Json
 from turnledger.records.decisions import Category
 from turnledger.records.flows import Flow, FlowStatus, Session
-from turnledger.records.totals import ListName, TokenCounts, Totals, from_millionths
+from turnledger.records.totals import ListName, TokenCounts, Totals
 
 WholeLists = dict[ListName, list[str]]
 
@@ -107,7 +107,7 @@ def _figures(totals: Totals) -> Json:
         "turnCount": count("turns"),
         "totalDurationMs": measure("durationMs"),
         "tokens": {name: measure(name) for name in TokenCounts.__annotations__},
-        "costUsd": None if count("unpriced") else from_millionths(totals.figure("cost")),
+        "costUsd": totals.whole_cost(),
         "decisionSummary": {
             "total": count("decisions"),
             "pending": count("pending"),

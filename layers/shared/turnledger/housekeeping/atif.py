@@ -16,7 +16,6 @@ from turnledger.evidence.events import text_at
 from turnledger.housekeeping.trajectory import known, steps_of, token_counts
 from turnledger.records.facts import Tokens
 from turnledger.records.flows import SESSIONS, Session, live_session
-from turnledger.records.totals import from_millionths
 from turnledger.records.turns import TURNS, Turn, child_keys, parent_of
 from turnledger.storage.interface import Store
 from turnledger.storage.listing import Window, list_records
@@ -126,7 +125,7 @@ def _trajectory(session_id: str, thread: _Thread) -> Json:
 def _final_metrics(session: Session) -> Json:
     totals = session.totals
     counts = token_counts(convert(totals.tokens(), Tokens))
-    cost = None if totals.figure("unpriced") else from_millionths(totals.figure("cost"))
+    cost = totals.whole_cost()
     return {f"total_{name}": value for name, value in (counts | known(cost_usd=cost)).items()}
 
 

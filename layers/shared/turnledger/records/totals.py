@@ -77,6 +77,10 @@ class Totals(Struct, omit_defaults=True):
     def figure(self, name: str) -> int | None:
         return self.figures[name][0] if name in self.figures else None
 
+    def whole_cost(self) -> float | None:
+        """In dollars. Unknown if any part has no price, since the rest would pass for all."""
+        return None if self.figure("unpriced") else from_millionths(self.figure("cost"))
+
     def tokens(self) -> TokenCounts:
         return cast(TokenCounts, {name: self.figure(name) for name in TokenCounts.__annotations__})
 
