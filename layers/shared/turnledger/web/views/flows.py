@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from turnledger.api.endpoints import Outgoing
 from turnledger.contract.operation import Operation
 from turnledger.contract.replies import Page
+from turnledger.core.budget import MAX_BYTES
 from turnledger.decisions.operations import LIST_DECISIONS
 from turnledger.flows.operations import GET_FLOW, GET_SESSION, LIST_FLOWS, LIST_SESSIONS
 from turnledger.kontasks.operations import LIST_KONTASKS
@@ -28,7 +29,7 @@ class History(NamedTuple):
 
 def show_flows(visit: Visit) -> Outgoing:
     filters = visit.given("status", "scope", "tag", "cursor")
-    page = LIST_FLOWS.call(visit.context, limit=_FLOWS_PER_PAGE, maxBytes=1_000_000, **filters)
+    page = LIST_FLOWS.call(visit.context, limit=_FLOWS_PER_PAGE, maxBytes=MAX_BYTES, **filters)
     return visit.page("flows.html", flows=page.items, cursor=cursor_of(page))
 
 
