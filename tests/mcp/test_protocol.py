@@ -1,3 +1,4 @@
+import base64
 import json
 import subprocess
 import sys
@@ -5,6 +6,7 @@ import sys
 import pytest
 
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 
 
 def rpc(method, **params):
@@ -55,8 +57,8 @@ def test_an_id_is_taken_under_the_name_that_a_reply_gave_it(api):
     assert call(api, "konui_get_flow", id=flow_id, flowId="another")[0]
 
 
-def current(method, version="2026-07-28"):
-    return rpc(method, _meta={VERSION_KEY: version})
+def current(method, version="2026-07-28", **params):
+    return rpc(method, _meta={VERSION_KEY: version, CAPABILITIES_KEY: {}}, **params)
 
 
 @pytest.mark.parametrize(
@@ -73,11 +75,37 @@ def current(method, version="2026-07-28"):
         (current("tools/list"), {"mcp-protocol-version": "2026-07-28"}, 400, -32020),
         (current("x"), {"mcp-protocol-version": "2026-07-28", "mcp-method": "x"}, 404, -32601),
         (current("x", "2999"), {"mcp-protocol-version": "2999", "mcp-method": "x"}, 400, -32022),
+        (
+            rpc("tools/list", _meta={VERSION_KEY: "2026-07-28"}),
+            {"mcp-protocol-version": "2026-07-28", "mcp-method": "tools/list"},
+            400,
+            -32602,
+        ),
     ],
 )
 def test_a_malformed_message_gets_a_json_rpc_error(api, body, headers, status, code):
     reply = api.request("POST", "/mcp", body, headers=headers)
     assert (reply.status, reply.json["error"]["code"]) == (status, code)
+
+
+@pytest.mark.parametrize(
+    ("encoded", "status", "code"),
+    [
+        (base64.b64encode(b"konui_list_turns").decode(), 200, None),
+        (base64.b64encode(b"konui_get_turn").decode(), 400, -32020),
+        (base64.b64encode(b"\xff").decode(), 400, -32020),
+        ("not base64", 400, -32020),
+    ],
+)
+def test_an_encoded_name_header_is_compared_after_decoding(api, encoded, status, code):
+    headers = {
+        "mcp-protocol-version": "2026-07-28",
+        "mcp-method": "tools/call",
+        "mcp-name": f"=?base64?{encoded}?=",
+    }
+    body = current("tools/call", name="konui_list_turns")
+    reply = api.request("POST", "/mcp", body, headers=headers)
+    assert (reply.status, reply.json.get("error", {}).get("code")) == (status, code)
 
 
 def test_notifications_streams_and_other_origins(api):

@@ -1,5 +1,8 @@
 """MCP over streamable HTTP. Every reply is one JSON object; there are no streams or sessions."""
 
+import base64
+import re
+
 from turnledger import __version__
 from turnledger.api.endpoints import Endpoint, Incoming, Outgoing
 from turnledger.contract.operation import JSON, Context
@@ -11,6 +14,7 @@ from turnledger.mcp.messages import CURRENT, HANDSHAKE_VERSIONS, Message, RpcErr
 _SERVER = {"name": "turnledger", "version": __version__}
 _CAPABILITIES: Json = {"tools": {}}
 _CACHEABLE = {"ttlMs": 3_600_000, "cacheScope": "private"}  # The tools depend on the role.
+_ENCODED = re.compile(r"=\?base64\?(.*)\?=")
 
 
 def _post(incoming: Incoming) -> Outgoing:
@@ -49,7 +53,7 @@ def _admit(incoming: Incoming) -> Context:
 
 def _check_version(incoming: Incoming, message: Message) -> None:
     for name, value in message.mirrored_headers().items():
-        if incoming.header(name) != value:
+        if _mirrored(incoming, name) != value:
             raise RpcError(
                 messages.HEADER_MISMATCH, f"The {name} header must repeat the body's value."
             )
@@ -59,6 +63,24 @@ def _check_version(incoming: Incoming, message: Message) -> None:
     if asked not in ("", CURRENT, *HANDSHAKE_VERSIONS) and message.method != "initialize":
         data = {"supported": [CURRENT, *HANDSHAKE_VERSIONS], "requested": str(asked)[:100]}
         raise RpcError(messages.UNSUPPORTED_VERSION, "Unsupported protocol version.", data)
+    if asked == CURRENT and not isinstance(message.meta.get(messages.CAPABILITIES_KEY), dict):
+        raise RpcError(
+            messages.INVALID_PARAMS,
+            f"params._meta must hold {messages.CAPABILITIES_KEY}; send {{}} for none.",
+        )
+
+
+def _mirrored(incoming: Incoming, header: str) -> str:
+    """A header's value. A name that a header cannot carry comes as `=?base64?...?=`."""
+    value = incoming.header(header)
+    if header != "mcp-name" or not (encoded := _ENCODED.fullmatch(value)):
+        return value
+    try:
+        return base64.b64decode(encoded[1], validate=True).decode()
+    except ValueError:
+        raise RpcError(
+            messages.HEADER_MISMATCH, f"The {header} header is not UTF-8 in Base64."
+        ) from None
 
 
 def _answer(context: Context, message: Message) -> Json:

@@ -18,6 +18,7 @@ CURRENT = "2026-07-28"
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 
 _VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 
 
 class RpcError(Exception):
@@ -41,10 +42,14 @@ class Message(NamedTuple):
     params: Json
 
     @property
+    def meta(self) -> Json:
+        meta = self.params.get("_meta")
+        return meta if isinstance(meta, dict) else {}
+
+    @property
     def version(self) -> object:
         """The revision that the request names; None after a handshake."""
-        meta = self.params.get("_meta")
-        return meta.get(_VERSION_KEY) if isinstance(meta, dict) else None
+        return self.meta.get(_VERSION_KEY)
 
     def mirrored_headers(self) -> dict[str, object]:
         """What the current revision's HTTP headers repeat from the body, for proxies to see."""
