@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -264,6 +265,12 @@ def test_redaction_is_idempotent_and_keeps_lines(text):
     cleaned = redact_text(text)
     assert redact_text(cleaned) == cleaned
     assert cleaned.count("\n") == text.count("\n")
+
+
+@given(TEXTS)
+def test_redaction_only_puts_the_marker_in_place_of_parts_of_lines(text):
+    kept = redact_text(text).split(GONE)
+    assert re.fullmatch(".*".join(map(re.escape, kept)), text)
 
 
 @given(TEXTS)

@@ -1,5 +1,4 @@
 import os
-import re
 import resource
 import shutil
 import subprocess
@@ -8,14 +7,9 @@ import time
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from tests.files.workspace import write
-from turnledger.core.errors import Invalid
-from turnledger.core.patterns import compile_by_line
 from turnledger.files import walk
-from turnledger.files.clues import clue_for, quick_tails
 
 TREE = ["a.ts", "b.js", ".hidden/c.ts", "src/d.ts", "src/[id]/e.tsx", "src/deep/er/f.ts"]
 
@@ -121,30 +115,6 @@ def test_right_and_wrong_guesses_at_a_secret_get_the_same_reply(card, root, gues
         assert card.grep(guess.format(right)) == card.grep(guess.format(wrong))
     assert card.grep(r"PASSWORD=\S+")["matches"][0]["content"] == "DB_PASSWORD=[REDACTED]"
     assert card.grepped("REDACTED") == ["settings:1"]
-
-
-PIECES = [*"xyz()|*+?.^$", "(?:", "(?i)", "[x|(]", "[^]]", "{2}", "{0,1}", r"\.", r"\b", r"\x78"]
-
-
-@settings(max_examples=500)
-@given(st.lists(st.sampled_from(PIECES), max_size=7).map("".join))
-def test_clue_never_rules_out_text_that_matches(pattern):
-    try:
-        whole = compile_by_line(pattern, ignore_case=False)
-    except Invalid:
-        return
-    clue = compile_by_line(clue_for(pattern) or "", ignore_case=False)
-    for text in (b"", b"x", b"y", b"z", b"X", b"xx", b"xy", b"yx", b"yz.", b"xyz", b"(", b"|y"):
-        assert clue.search(text) or not whole.search(text)
-
-
-@given(st.lists(st.text("ezq_.|\\( ", min_size=1), min_size=1, max_size=4), st.booleans())
-def test_text_that_holds_a_clue_holds_one_of_its_tails(words, any_case):
-    pattern = "(?i)" * any_case + "|".join(re.sub(r"([.|\\(])", r"\\\1", word) for word in words)
-    tails = quick_tails(clue_for(pattern) or "") or [""]
-    for word in words:
-        text = (word.upper() if any_case else word).encode()
-        assert any(compile_by_line(tail, ignore_case=False).search(text) for tail in tails)
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,9 @@ from turnledger.core.errors import Invalid
 from turnledger.core.patterns import compile_by_line
 from turnledger.core.redaction import redact_utf8
 from turnledger.files import globs, paths
-from turnledger.files.clues import clue_for, quick_tails
 from turnledger.files.findings import MAX_RESULTS, Coverage
 from turnledger.files.guard import Guard
+from turnledger.files.sieve import Sieve
 from turnledger.files.walk import Folder, Walk, starting_points
 
 MAX_LINE_CHARACTERS = 500
@@ -77,23 +77,19 @@ class _Search:
         self._pattern = compile_by_line(pattern, ignore_case=ignore_case)
         if self._pattern.programsize > _MAX_PROGRAM_SIZE:
             raise Invalid("pattern is too complex; use smaller repeat counts.")
-        clue = clue_for(pattern) or ""
-        self._clue = compile_by_line(clue, ignore_case=ignore_case)
-        tails = quick_tails(clue) or [""]
-        self._tails = [compile_by_line(tail, ignore_case=ignore_case) for tail in tails]
+        self._may_match = Sieve(pattern, ignore_case=ignore_case).may_match
 
     def in_file(self, folder: Folder, name: str) -> list[Match]:
         data = folder.load(name)
-        for tail in self._tails:
-            if tail.search(data) and self._clue.search(data):
-                return self._in_redacted(folder, name, data)
-        return []
-
-    def _in_redacted(self, folder: Folder, name: str, data: bytes) -> list[Match]:
+        if not self._may_match(data):
+            return []
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n")
-        file = paths.virtual((*folder.path, name))
-        return list(islice(self._matches(file, redact_utf8(data)), self._most))
+        data = redact_utf8(data)
+        # If only a secret let the file through, a slow pattern must not make that easy to time.
+        if not self._may_match(data):
+            return []
+        return list(islice(self._matches(paths.virtual((*folder.path, name)), data), self._most))
 
     def _matches(self, file: str, data: bytes) -> Iterator[Match]:
         number, end = 0, 0
