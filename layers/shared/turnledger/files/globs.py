@@ -8,10 +8,10 @@ and can backtrack for ever on a pattern such as `**/*a*a*a*a*b`; `fnmatch` canno
 
 import fnmatch
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import bracex
 
@@ -24,6 +24,8 @@ ANY_FOLDERS = "**"
 
 _WILDCARD = re.compile(r"[*?\[]")
 _ESCAPE_OR_CARET = re.compile(r"\\(.)|\[\^")
+
+_NameTest: TypeAlias = Callable[[str], object]
 
 
 class Rule(NamedTuple):
@@ -44,7 +46,7 @@ class Rules:
                 alive.append(rule._replace(segments=rule.segments[1:]))
         self._rules = list(dict.fromkeys(reversed(alive)))[::-1]
         self._ahead = [rule for rule in self._rules if len(rule.segments) > 1]
-        self._gates = _Names({rule.segments[0] for rule in self._ahead} - {ANY_FOLDERS})
+        self._is_gate = _any_of({rule.segments[0] for rule in self._ahead} - {ANY_FOLDERS})
 
     def __bool__(self) -> bool:
         return bool(self._rules)
@@ -52,14 +54,16 @@ class Rules:
     def plus(self, later: Iterable[Rule]) -> "Rules":
         return Rules([*self._rules, *later])
 
-    def match(self, name: str, *, is_folder: bool) -> bool:
-        for verdict, names in self._for_folders if is_folder else self._for_files:
-            if name in names:
-                return verdict
-        return False
+    @cached_property
+    def match_folder(self) -> _NameTest:
+        return _last_decides(self._rules)
+
+    @cached_property
+    def match_file(self) -> _NameTest:
+        return _last_decides([rule for rule in self._rules if not rule.folders_only])
 
     def inside(self, folder: str) -> "Rules":
-        if folder not in self._gates:
+        if not self._is_gate(folder):
             return self._at_any_depth
         return Rules(
             rule if rule.segments[0] == ANY_FOLDERS else rule._replace(segments=rule.segments[1:])
@@ -72,48 +76,47 @@ class Rules:
         rules = Rules(rule for rule in self._ahead if rule.segments[0] == ANY_FOLDERS)
         return self if rules._rules == self._rules else rules
 
-    @cached_property
-    def _for_folders(self) -> "list[tuple[bool, _Names]]":
-        return _last_first(self._rules)
 
-    @cached_property
-    def _for_files(self) -> "list[tuple[bool, _Names]]":
-        return _last_first([rule for rule in self._rules if not rule.folders_only])
-
-
-class _Names:
-    """Many one-segment patterns at once. The usual ones need no regular expression."""
-
-    def __init__(self, patterns: Iterable[str]) -> None:
-        self._exact = set()
-        suffixes, prefixes, others = [], [], []
-        for pattern in patterns:
-            if not _has_wildcard(pattern):
-                self._exact.add(pattern)
-            elif not _has_wildcard(pattern.lstrip("*")):
-                suffixes.append(pattern.lstrip("*"))
-            elif not _has_wildcard(pattern.rstrip("*")):
-                prefixes.append(pattern.rstrip("*"))
-            else:
-                others.append(fnmatch.translate(pattern))
-        self._suffixes, self._prefixes = tuple(suffixes), tuple(prefixes)
-        self._others = re.compile("|".join(others)) if others else None
-
-    def __contains__(self, name: str) -> bool:
-        return (
-            name in self._exact
-            or name.endswith(self._suffixes)
-            or name.startswith(self._prefixes)
-            or (self._others is not None and self._others.match(name) is not None)
-        )
-
-
-def _last_first(rules: Sequence[Rule]) -> list[tuple[bool, _Names]]:
+def _last_decides(rules: Sequence[Rule]) -> _NameTest:
     final = (rule for rule in reversed(rules) if len(rule.segments) == 1)
-    return [
-        (verdict, _Names(rule.segments[0] for rule in run))
+    runs: list[tuple[bool, _NameTest]] = [
+        (verdict, _any_of(rule.segments[0] for rule in run))
         for verdict, run in groupby(final, key=lambda rule: rule.verdict)
     ]
+
+    def test(name: str) -> bool:
+        for verdict, holds in runs:
+            if holds(name):
+                return verdict
+        return False
+
+    # A walk tests every name, and most rules have no exceptions to go through.
+    if all(verdict for verdict, _ in runs):
+        return runs[0][1] if runs else _any_of(())
+    return test
+
+
+def _any_of(patterns: Iterable[str]) -> _NameTest:
+    """A test for many one-segment patterns at once. The usual ones need no regular expression."""
+    exact, suffixes, prefixes, others = set(), [], [], []
+    for pattern in patterns:
+        if not _has_wildcard(pattern):
+            exact.add(pattern)
+        elif not _has_wildcard(pattern.lstrip("*")):
+            suffixes.append(pattern.lstrip("*"))
+        elif not _has_wildcard(pattern.rstrip("*")):
+            prefixes.append(pattern.rstrip("*"))
+        else:
+            others.append(fnmatch.translate(pattern))
+    if "" in suffixes:
+        return bool  # `*` takes any name, and none is empty.
+    if not (suffixes or prefixes or others):
+        return exact.__contains__
+    ends, starts = tuple(suffixes), tuple(prefixes)
+    other = re.compile("|".join(others)).match if others else None
+    return lambda name: (
+        name in exact or name.endswith(ends) or name.startswith(starts) or (other and other(name))
+    )
 
 
 def _has_wildcard(pattern: str) -> bool:

@@ -102,7 +102,7 @@ class Guard:
             raise Invalid(f"A path may be at most {MAX_DEPTH} folders deep.")
         deny = self.deny
         for name in map(folded, path):
-            if deny.match(name, is_folder=True):
+            if deny.match_folder(name):
                 raise paths.out_of_bounds()
             deny = deny.inside(name)
 

@@ -1,6 +1,7 @@
 """Virtual paths: /konnectvol/ stands for the workspace, wherever that really is."""
 
 import unicodedata
+from functools import partial
 from typing import TypeAlias
 
 from turnledger.core.errors import Forbidden, Invalid
@@ -11,6 +12,9 @@ Segments: TypeAlias = tuple[str, ...]
 MOUNT = "konnectvol"
 MAX_DEPTH = 128
 MAX_LENGTH = 4_096
+
+composed = partial(unicodedata.normalize, "NFC")
+"""One spelling for a name whose accents may be stored apart from their letters, as on macOS."""
 
 
 def parse(path: str) -> Segments:
@@ -33,11 +37,6 @@ def split(path: str) -> Segments:
 
 def virtual(segments: Segments) -> str:
     return "/".join(("", MOUNT, *segments))
-
-
-def composed(name: str) -> str:
-    """One spelling for a name whose accents may be stored apart from their letters, as on macOS."""
-    return unicodedata.normalize("NFC", name)
 
 
 def starts_with(path: Segments, prefix: Segments) -> bool:

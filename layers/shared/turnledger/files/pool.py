@@ -9,7 +9,8 @@ import heapq
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from turnledger.files.paths import Segments
@@ -36,15 +37,14 @@ class Pool:
         self._running = 0
         self._lock = threading.Lock()
         self._changed = threading.Condition(self._lock)
-        self._alone = True
         self._finished = threading.Event()
         self._failure: Exception | None = None
 
     def run(self, task: Task, *, seconds: float) -> bool:
         """Run a task and all that follow from it. False if time ran out first."""
-        self._queue.append(task)
+        self._queue.append(Task(task.first, partial(self._run_alone, task)))
         # The caller's thread only waits, so a hung mount cannot hold it past the deadline.
-        _start(self._lead)
+        _start(self._work)
         in_time = self._finished.wait(seconds)
         with self._lock:
             self.stopped = True
@@ -54,21 +54,16 @@ class Pool:
             raise self._failure
         return in_time
 
-    def _lead(self) -> None:
-        waited = deque[bool](maxlen=_RECENT_TASKS)
-        clock, processor = time.perf_counter(), time.thread_time()
-        while waited.count(True) < _WAITING_TASKS:
-            if not self._run_next():
-                return
-            if time.perf_counter() - clock < _LEAST_SECONDS:
-                continue
-            began, used = clock, processor
-            clock, processor = time.perf_counter(), time.thread_time()
-            waited.append(clock - began > 2 * (processor - used))
-        self._alone = False
+    def _run_alone(self, task: Task) -> list[Task]:
+        """With one thread, a stack keeps the order and no lock is needed. Gives what is left."""
+        ahead = [task]
+        for _ in _until_waiting():
+            if self.stopped or not ahead:
+                return []
+            ahead += sorted(ahead.pop().run(), reverse=True)
         for _ in range(MAX_THREADS - 1):
             _start(self._work)
-        self._work()
+        return ahead
 
     def _work(self) -> None:
         while self._run_next():
@@ -93,9 +88,21 @@ class Pool:
                     heapq.heappush(self._queue, follower)
             if self._failure or not (self._queue or self._running):
                 self._finished.set()
-            elif not self._alone:
+            else:
                 self._changed.notify(len(self._queue))
         return True
+
+
+def _until_waiting() -> Iterator[None]:
+    """Goes on until what this thread does between the steps is mostly to wait."""
+    waited = deque[bool](maxlen=_RECENT_TASKS)
+    clock, processor = time.perf_counter(), time.thread_time()
+    while waited.count(True) < _WAITING_TASKS:
+        began, used = clock, processor
+        while time.perf_counter() - began < _LEAST_SECONDS:
+            yield
+        clock, processor = time.perf_counter(), time.thread_time()
+        waited.append(clock - began > 2 * (processor - used))
 
 
 def _start(work: Callable[[], None]) -> None:

@@ -26,7 +26,8 @@ def load(descriptor: int) -> bytes:
         size = os.fstat(descriptor).st_size
         if size > MAX_FILE_BYTES:
             raise Oversized
-        data += os.pread(descriptor, max(0, size - _FIRST_READ), _FIRST_READ)
+        if 0 not in data or data.startswith(_UTF16_MARKS):  # Else it is binary already.
+            data = os.pread(descriptor, size, 0)
     if data.startswith(_UTF16_MARKS):
         data = data.decode("utf-16", errors="replace").encode()
     if 0 in data:

@@ -13,7 +13,7 @@ from typing import Generic, Literal, TypeAlias, TypeVar
 from turnledger.core.errors import Forbidden, Invalid, NotFound, Unavailable
 from turnledger.core.sequences import in_batches
 from turnledger.files import globs, paths, text
-from turnledger.files.findings import Findings, SkipReason
+from turnledger.files.findings import Findings
 from turnledger.files.globs import Rules
 from turnledger.files.guard import Guard, folded, open_file, open_folder
 from turnledger.files.paths import MAX_DEPTH, Segments
@@ -87,10 +87,11 @@ class Walk(Generic[T]):
         self._findings.timed_out = not in_time
         return self._findings
 
-    def _enter(self, parent: Folder, name: str) -> Iterator[Task]:
-        path, plain = (*parent.path, name), paths.composed(name)
+    def _enter(self, parent: Folder, path: Segments) -> list[Task]:
         if self._findings.is_past(path):
-            return
+            return []
+        name = path[-1]
+        plain = paths.composed(name)
         rules = (
             parent.wanted.inside(plain),
             parent.denied.inside(folded(name)),
@@ -99,25 +100,29 @@ class Walk(Generic[T]):
         try:
             folder = Folder(path, open_folder(parent.descriptor, name), *rules)
             self._open.add(folder)
-            yield from self._list(folder)
+            return self._list(folder)
         except OSError:
             self._findings.skip(parent.path, name, "unreadable")
+            return []
 
-    def _list(self, folder: Folder) -> Iterator[Task]:
+    def _list(self, folder: Folder) -> list[Task]:
         route = self._route_through(folder.path)
         entries = _scan(folder) if route is None else _probe(folder, {*route, ".git", ".gitignore"})
         if self._gitignore:
             folder.ignored = _ignore_rules(folder, entries)
-        files = []
-        for name in entries if route is None else route & entries.keys():
-            if not self._admits(folder, name, entries[name], is_named=route is not None):
-                continue
-            if entries[name] == "folder":
-                yield Task((*folder.path, name), partial(self._enter, folder, name))
+        files, tasks = [], []
+        for name, kind in self._admitted(folder, entries, route):
+            if kind == "folder":
+                path = (*folder.path, name)
+                tasks.append(Task(path, partial(self._enter, folder, path)))
             else:
                 files.append(name)
-        for batch in in_batches(sorted(files), _FILES_PER_TASK):
-            yield Task((*folder.path, batch[0]), partial(self._visit_all, folder, batch))
+        files.sort()
+        if not tasks and 0 < len(files) <= _FILES_PER_TASK:
+            return self._visit_all(folder, files)  # It would be the only task to follow.
+        for batch in in_batches(files, _FILES_PER_TASK):
+            tasks.append(Task((*folder.path, batch[0]), partial(self._visit_all, folder, batch)))
+        return tasks
 
     def _route_through(self, path: Segments) -> set[str] | None:
         """The names that lead on to a starting point, or None once the walk is within one."""
@@ -129,25 +134,30 @@ class Walk(Generic[T]):
                 route.add(start[len(path)])
         return route
 
-    def _admits(self, folder: Folder, name: str, kind: Kind, *, is_named: bool) -> bool:
-        plain, is_folder = paths.composed(name), kind == "folder"
-        # A link may stand for a folder, so it is reported wherever a folder would be wanted.
-        wanted = (not is_folder and folder.wanted.match(plain, is_folder=False)) or (
-            kind in ("folder", "link") and folder.wanted.inside(plain)
-        )
-        if not wanted or folder.denied.match(folded(name), is_folder=is_folder):
-            return False
-        reason: SkipReason
-        if not is_named and folder.ignored.match(plain, is_folder=is_folder):
-            reason = "ignored"
-        elif kind == "link":
-            reason = "links"
-        elif kind == "special" or len(folder.path) >= MAX_DEPTH or not _is_unicode(name):
-            reason = "unreadable"
-        else:
-            return True
-        self._findings.skip(folder.path, name, reason)
-        return False
+    def _admitted(
+        self, folder: Folder, entries: dict[str, Kind], route: set[str] | None
+    ) -> Iterator[tuple[str, Kind]]:
+        """The entries to go on to. The others are counted, unless they are unwanted or denied."""
+        wanted, denied, ignored = folder.wanted, folder.denied, folder.ignored
+        for_files = wanted.match_file, denied.match_file, ignored.match_file
+        for_folders = wanted.inside, denied.match_folder, ignored.match_folder
+        too_deep = len(folder.path) >= MAX_DEPTH
+        for name in entries if route is None else route & entries.keys():
+            kind, plain = entries[name], paths.composed(name)
+            is_wanted, is_denied, is_ignored = for_folders if kind == "folder" else for_files
+            # A link may stand for a folder, so it is reported wherever a folder would be wanted.
+            if not (is_wanted(plain) or (kind == "link" and wanted.inside(plain))):
+                continue
+            if is_denied(folded(name)):
+                continue
+            if route is None and is_ignored(plain):
+                self._findings.skip(folder.path, name, "ignored")
+            elif kind == "link":
+                self._findings.skip(folder.path, name, "links")
+            elif kind == "special" or too_deep or not (name.isascii() or _is_unicode(name)):
+                self._findings.skip(folder.path, name, "unreadable")
+            else:
+                yield name, kind
 
     def _visit_all(self, folder: Folder, names: Sequence[str]) -> list[Task]:
         if self._findings.is_past((*folder.path, names[0])):
@@ -203,4 +213,4 @@ def _ignore_rules(folder: Folder, entries: dict[str, Kind]) -> Rules:
 
 def _is_unicode(name: str) -> bool:
     """Whether a name can be put in a reply. Bytes that are not UTF-8 arrive as surrogates."""
-    return name.isascii() or not any("\ud800" <= character <= "\udfff" for character in name)
+    return not any("\ud800" <= character <= "\udfff" for character in name)
