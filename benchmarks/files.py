@@ -13,23 +13,28 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
+from benchmarks.harness import milliseconds
+from turnledger.files.findings import MAX_RESULTS
 from turnledger.files.glob import GlobRequest, glob
-from turnledger.files.grep import GrepRequest, grep
+from turnledger.files.grep import GrepReply, GrepRequest, grep
 from turnledger.files.guard import DENIED, Guard
 from turnledger.files.text import MAX_FILE_BYTES
 
+RUNS = 15
 # None matches, so that both programs search everything.
-FULL_SEARCHES = {
-    "word": "session_teardown_hook",
-    "either of two words": "deadlocked_|livelocked_",
-    "regex": r"[a-z]+_quokka\d+",
-    "regex with no fixed word": r"[gh]{7}\d{9}",
-}
+FULL_SEARCHES = (
+    "session_teardown_hook",
+    "(?i)session_teardown_hook",
+    "deadlocked_|livelocked_",
+    r"[a-z]+_quokka\d+",
+    r"[gh]{7}\d{9}",
+    r"\d{3}-\d{2}-\d{4}x",
+)
 GREPS = ("FIXME", "^import heapq$", r"def \w+_lock\(", "[Dd]eadlock|livelock", r"\b0x[A-F]{8}\b")
+# These rule out few files, so most must be redacted.
+HARD_GREPS = (r"\bcat\b", "^.{1000,}$")
 GLOBS = ("**/*.md", "**/test_*.py", "*/__main__.py", "**/*.{css,ini}", "[a-c]*/**/util?.py")
 # Our rules, in ripgrep's terms.
 ALIKE = (
@@ -45,11 +50,11 @@ def main() -> None:
         sizes = [path.stat().st_size for path in tree.rglob("*") if path.is_file()]
         print(f"{len(sizes):,} files, {sum(sizes) / 1e6:.0f} MB, {os.cpu_count()} cores")
         check_agreement(tree)
-        for name, pattern in FULL_SEARCHES.items():
-            compare(f"Local disk, {name}", tree, pattern, {}, runs=7)
-        compare("1 ms per operation", tree, FULL_SEARCHES["regex"], slow_storage(scratch), runs=1)
-        seconds, megabytes = ours(many_files(scratch / "many"), FULL_SEARCHES["regex"], {}, runs=1)
-        print(f"100,000 files: {seconds:.2f} s, peak memory {megabytes:.0f} MB")
+        for pattern in (*FULL_SEARCHES, *GREPS, *HARD_GREPS):
+            compare_on_local_disk(tree, pattern)
+        compare_on_slow_storage(tree, FULL_SEARCHES[0], slow_storage(scratch))
+        taken, megabytes = alone(many_files(scratch / "many"), FULL_SEARCHES[0], {})
+        print(f"100,000 files: {taken:,.0f} ms, peak memory {megabytes:.0f} MB")
 
 
 def sample_tree(tree: Path) -> Path:
@@ -81,13 +86,12 @@ def slow_storage(scratch: Path) -> dict[str, str]:
 
 
 def check_agreement(tree: Path) -> None:
-    guard = Guard(tree, (), ["/konnectvol/"])
     for pattern in GLOBS:
-        files = glob(guard, GlobRequest(pattern=pattern))["files"]
+        files = glob(guard_of(tree), GlobRequest(pattern=pattern))["files"]
         theirs = ripgrep(tree, "--files", "--no-ignore", f"--glob=/{pattern}", *ALIKE)
         report_agreement(f"glob {pattern}", files, theirs)
-    for pattern in GREPS:
-        matches = grep(guard, GrepRequest(pattern=pattern))["matches"]
+    for pattern in (*GREPS, *HARD_GREPS):
+        matches = search(tree, pattern)["matches"]
         options = ("-n", "--crlf", f"--max-filesize={MAX_FILE_BYTES}", *ALIKE)
         theirs = [":".join(line.split(":")[:2]) for line in ripgrep(tree, *options, pattern)]
         report_agreement(f"grep {pattern}", [f"{m['file']}:{m['line']}" for m in matches], theirs)
@@ -98,11 +102,38 @@ def report_agreement(name: str, found: list[str], theirs: list[str]) -> None:
     print(f"{name}: {len(found)} results, {'the same as' if same else 'DIFFERENT from'} ripgrep's")
 
 
-def compare(name: str, tree: Path, pattern: str, environment: dict[str, str], runs: int) -> None:
-    seconds, _ = ours(tree, pattern, environment, runs)
-    default = best(lambda: ripgrep(tree, pattern, environment=environment), runs)
-    wide = best(lambda: ripgrep(tree, "-j32", pattern, environment=environment), runs)
-    print(f"{name}: grep {seconds:.3f} s, ripgrep {default:.3f} s, ripgrep -j32 {wide:.3f} s")
+def compare_on_local_disk(tree: Path, pattern: str) -> None:
+    """Each program's best run. ripgrep's times fall in two groups, and a median may be in either."""
+    runs = [
+        (milliseconds(lambda: search(tree, pattern)), milliseconds(lambda: ripgrep(tree, pattern)))
+        for _ in range(RUNS)
+    ]
+    ours, theirs = map(min, zip(*runs, strict=True))
+    print(
+        f"Local disk, {pattern} ({search(tree, pattern)['count']} results): "
+        f"grep {ours:.0f} ms, ripgrep {theirs:.0f} ms, {ours / theirs:.2f} times"
+    )
+
+
+def compare_on_slow_storage(tree: Path, pattern: str, environment: dict[str, str]) -> None:
+    ours, megabytes = alone(tree, pattern, environment)
+    default = milliseconds(lambda: ripgrep(tree, pattern, environment=environment))
+    wide = milliseconds(lambda: ripgrep(tree, "-j32", pattern, environment=environment))
+    print(
+        f"1 ms per operation: grep {ours:,.0f} ms in {megabytes:.0f} MB, "
+        f"ripgrep {default:,.0f} ms, ripgrep -j32 {wide:,.0f} ms"
+    )
+
+
+def guard_of(tree: Path) -> Guard:
+    return Guard(tree, (), ["/konnectvol/"])
+
+
+def search(tree: Path, pattern: str) -> GrepReply:
+    reply = grep(guard_of(tree), GrepRequest(pattern=pattern))
+    if reply["truncated"] and reply["count"] < MAX_RESULTS:
+        sys.exit("The search ran out of time, so its time says nothing.")
+    return reply
 
 
 def ripgrep(tree: Path, *arguments: str, environment: dict[str, str] | None = None) -> list[str]:
@@ -118,33 +149,20 @@ def ripgrep(tree: Path, *arguments: str, environment: dict[str, str] | None = No
     return [line.decode(errors="replace") for line in result.stdout.splitlines()]
 
 
-def ours(tree: Path, pattern: str, environment: dict[str, str], runs: int) -> list[float]:
-    """Seconds and peak megabytes, from a process of its own."""
-    command = [sys.executable, "-m", "benchmarks.files", "--time", str(tree), pattern, str(runs)]
+def alone(tree: Path, pattern: str, environment: dict[str, str]) -> list[float]:
+    """Milliseconds and peak megabytes, from a process of its own."""
+    command = [sys.executable, "-m", "benchmarks.files", "--time", str(tree), pattern]
     figures: list[float] = json.loads(
         subprocess.check_output(command, env=os.environ | environment)
     )
     return figures
 
 
-def time_grep(tree: str, pattern: str, runs: str) -> None:
-    def search() -> None:
-        if grep(guard, request)["truncated"]:
-            sys.exit("The search stopped early, so its time says nothing.")
-
-    guard, request = Guard(Path(tree), (), ["/konnectvol/"]), GrepRequest(pattern=pattern)
-    seconds = best(search, int(runs))
+def time_grep(tree: str, pattern: str) -> None:
+    search(Path(tree), pattern)  # The first call also loads code, which is not on the slow volume.
+    taken = milliseconds(lambda: search(Path(tree), pattern))
     peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-    print(json.dumps([seconds, int(peak) / 1024]))
-
-
-def best(work: Callable[[], object], runs: int) -> float:
-    times = []
-    for _ in range(runs):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return min(times)
+    print(json.dumps([taken, int(peak) / 1024]))
 
 
 if __name__ == "__main__":
