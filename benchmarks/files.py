@@ -103,7 +103,7 @@ def report_agreement(name: str, found: list[str], theirs: list[str]) -> None:
 
 
 def compare_on_local_disk(tree: Path, pattern: str) -> None:
-    """Each program's best run. ripgrep's times fall in two groups, and a median may be in either."""
+    """Each one's best run: ripgrep's times fall in two groups, and a median may be in either."""
     runs = [
         (milliseconds(lambda: search(tree, pattern)), milliseconds(lambda: ripgrep(tree, pattern)))
         for _ in range(RUNS)

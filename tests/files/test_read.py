@@ -29,6 +29,18 @@ def test_byte_order_mark_is_understood_and_dropped(card, root, encoding):
     assert card.grepped("^café$") == ["a:1"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_large_file_is_judged_and_searched_to_its_end(card, root, encoding):
+    text = "\ufeff" + "line\n" * 100_000 + "end"
+    files = {"a": text, "b": text + "\0", "c": "\ufeff \0" + text, "d": "\0" + text * 3}
+    write(root, {name: content.encode(encoding) for name, content in files.items()})
+    reply = card.grep("end")
+    assert [(match["file"], match["line"]) for match in reply["matches"]] == [
+        ("/konnectvol/a", 100_001)
+    ]
+    assert reply["skipped"] == {"binary": 2, "oversized": 1}
+
+
 def test_empty_file_and_offset_past_the_end_give_no_lines(card, root):
     write(root, {"empty": "", "short": "one\n"})
     for reply in (card.read("empty"), card.read("short", offset=5)):

@@ -108,7 +108,10 @@ def test_gitignore_is_honoured_unless_switched_off(card, root):
     assert card.globbed("*.log", gitignore=True) == ["keep.log"]
 
 
-@pytest.mark.parametrize("guess", ["{}", "=({})", "{}|REDACTED", "PASSWORD={}(?i)*", "(?:{})?$"])
+@pytest.mark.parametrize(
+    "guess",
+    ["{}", "=({})", "{}|REDACTED", "PASSWORD={}(?i)*", "(?:{})?$", r"{}|=\B", "{}|=[^a-z]"],
+)
 def test_right_and_wrong_guesses_at_a_secret_get_the_same_reply(card, root, guess):
     write(root, {"settings": "DB_PASSWORD=" + "hunter2\n"})
     for right, wrong in (("h", "j"), ("hunter2", "hunter3")):

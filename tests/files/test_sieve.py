@@ -87,7 +87,9 @@ def test_sieve_never_passes_over_text_that_matches_once_redacted(seed):
             continue
         sieve = Sieve(pattern, ignore_case=ignore_case)
         for text, redacted in texts:
-            if not (sieve.may_match(text) and sieve.may_match(redacted)):
+            if sieve.may_match(redacted):
+                assert sieve.may_match(text), (pattern, ignore_case, text)
+            else:
                 passed_over += 1
                 assert not whole.search(redacted), (pattern, ignore_case, text)
     assert passed_over > 10_000

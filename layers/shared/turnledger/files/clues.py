@@ -2,7 +2,8 @@
 
 Redacting a file takes a hundred times as long as looking for a clue in it. Redaction only puts the
 marker in place of parts of lines. So the clue keeps each stretch of the pattern that cannot match
-any of the marker, and lets anything on the line stand for the rest.
+any of the marker, and lets anything on the line stand for the rest. Were it any stricter, as by
+keeping `\\b`, then `guess|what only the marker matches` would confirm a guess at a secret.
 
 Clues keep to syntax that RE2 and Rust's regex read alike, so every character is given by its code.
 """
@@ -70,7 +71,7 @@ def _read_group(pieces: Iterator[re.Match[str]], any_case: bool) -> tuple[list[s
         elif piece["literal"] or piece["set"]:
             branches[-1].append(_characters(piece, any_case))
         elif piece["anchor"] and not piece["repeat"]:
-            # Other assertions are dropped: a marker may make a word boundary where none was.
+            # Other assertions are dropped: the marker may make a word boundary where none was.
             branches[-1].append(_Part(piece["anchor"]))
     return [_joined(parts) for parts in branches], repeat
 

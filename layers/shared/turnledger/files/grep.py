@@ -86,7 +86,7 @@ class _Search:
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n")
         data = redact_utf8(data)
-        # If only a secret let the file through, a slow pattern must not make that easy to time.
+        # Whether the pattern itself runs, which can be made slow, must not depend on a secret.
         if not self._may_match(data):
             return []
         return list(islice(self._matches(paths.virtual((*folder.path, name)), data), self._most))

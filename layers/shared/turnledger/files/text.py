@@ -5,7 +5,7 @@ import os
 
 MAX_FILE_BYTES = 1_048_576
 
-_FIRST_READ = 65_536
+_FIRST_READ = 262_144
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
