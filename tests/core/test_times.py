@@ -23,3 +23,9 @@ def test_every_spelling_of_a_time_is_stored_alike(spelling):
 def test_a_time_without_a_zone_or_out_of_range_is_refused(spelling):
     with pytest.raises(ValueError, match="RFC 3339"):
         times.normalise(spelling)
+
+
+@pytest.mark.parametrize("day", ["2026-01-31", " 2026-01-31 ", "2026-W05-6", "2026-w05-6"])
+def test_a_range_that_ends_on_a_date_includes_that_whole_day(day):
+    assert times.normalise(day) == "2026-01-31T00:00:00.000Z"
+    assert times.end_of(day) == "2026-01-31T23:59:59.999Z"

@@ -9,6 +9,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 # Smaller numbers are most likely seconds: as milliseconds they fall before 1974.
 _EARLIEST_MILLIS = 10**11
+_BARE_DATE = re.compile(r"\d{4}-(?:\d\d-\d\d|W\d\d-\d)")
 _LEAP_SECOND = re.compile(r"(?<=[T ]\d\d:\d\d:)60")
 # A query string turns the unescaped plus of an offset into a space.
 _LOST_PLUS = re.compile(r"(?<=[T ]\d\d:\d\d:\d\d)(\.\d+)? (?=\d\d:\d\d$)")
@@ -57,7 +58,7 @@ def normalise(value: object) -> str:
             problem = "is too small for epoch milliseconds"
         else:
             moment = datetime.fromisoformat(_LOST_PLUS.sub(r"\1+", _LEAP_SECOND.sub("59", text)))
-            if moment.tzinfo or len(text) == len("2026-01-31"):
+            if moment.tzinfo or _BARE_DATE.fullmatch(text):
                 return _format(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
             problem = "has no time zone"
     except (ValueError, OverflowError):
@@ -68,7 +69,8 @@ def normalise(value: object) -> str:
 def end_of(value: object) -> str:
     """As `normalise`, for the end of a range: a bare date includes its whole day."""
     time = normalise(value)
-    return time.replace("00:00:00.000", "23:59:59.999") if time[:10] == str(value).strip() else time
+    is_date = _BARE_DATE.fullmatch(str(value).strip().upper())
+    return time.replace("00:00:00.000", "23:59:59.999") if is_date else time
 
 
 def _format(moment: datetime) -> str:

@@ -70,13 +70,6 @@ class Visit:
     def given(self, *names: str) -> dict[str, str]:
         return {name: self.query[name] for name in names if name in self.query}
 
-    def period(self) -> dict[str, str]:
-        """`since` and `until`, where a bare date in `until` includes the whole of that day."""
-        period = self.given("since", "until")
-        if len(period.get("until", "")) == len("2026-01-31") and "-" in period["until"]:
-            period["until"] += "T23:59:59.999Z"
-        return period
-
     def number(self, name: str) -> int | None:
         """A whole number in the path or the query."""
         text = self.incoming.path_arguments.get(name) or self.query.get(name)

@@ -14,7 +14,7 @@ _CHART_DAYS = 30
 
 
 def show_home(visit: Visit) -> Outgoing:
-    filters = visit.given(*_FILTERS) | visit.period()
+    filters = visit.given(*_FILTERS, "since", "until")
     page = LIST_TURNS.call(visit.context, limit=_TURNS_PER_PAGE, **filters, **visit.given("cursor"))
     overview = None if filters or "cursor" in visit.query else _overview(visit)
     return visit.page(

@@ -17,7 +17,7 @@ def show_search(visit: Visit) -> Outgoing:
     context, words = visit.context, visit.query.get("q", "")
     if not words:
         return visit.page("search.html", matches=None)
-    filters = visit.given("scope", "sessionId", "flowId") | visit.period()
+    filters = visit.given("scope", "sessionId", "flowId", "since", "until")
     page = SEARCH.call(
         context, q=words, limit=_MATCHES_PER_PAGE, **filters, **visit.given("cursor")
     )
