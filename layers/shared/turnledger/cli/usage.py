@@ -5,6 +5,7 @@ import click
 from turnledger.cli import options, output
 from turnledger.cli.connection import connect
 from turnledger.client.base import LARGEST_PAGE
+from turnledger.core import figures
 from turnledger.core.jsontext import Json
 
 _TOKEN_COLUMNS = {
@@ -56,5 +57,5 @@ def _print_usage(page: Json, names: list[str]) -> None:
 
 def _figures(row: Json) -> list[str]:
     counts = [row["turns"], *(row["tokens"][name] for name in _TOKEN_COLUMNS)]
-    cost = "-" if row["costUsd"] is None else f"${row['costUsd']:,.2f}"
+    cost = "-" if row["costUsd"] is None else figures.dollars(row["costUsd"])
     return [*("-" if count is None else f"{count:,}" for count in counts), cost]
