@@ -29,13 +29,19 @@ _ODD_VALUES = (
 def transcript(folder):
     """Any bytes are read as turns or skipped with a reason, and a turn that is read can be sent."""
     from turnledger.core.jsontext import encode
-    from turnledger.transcripts.reading import Skipped, read_stream
+    from turnledger.transcripts.reading import Skipped
 
     def check(data):
-        for item in read_stream(io.BytesIO(data)):
+        for item in _read(data):
             assert item.reason if isinstance(item, Skipped) else encode(item)
 
     yield check
+
+
+def _read(data):
+    from turnledger.transcripts.reading import locate_in_stream, without_lines
+
+    return without_lines(locate_in_stream(io.BytesIO(data)))
 
 
 def _transcripts():
@@ -105,9 +111,8 @@ def turn(folder):
 def _turns():
     from tests.hardening.sample import first_turn
     from tests.ledger import turn_with
-    from turnledger.transcripts.reading import read_stream
 
-    read = (item for data in _transcripts() for item in read_stream(io.BytesIO(data)))
+    read = (item for data in _transcripts() for item in _read(data))
     calls = [{"id": "c", "tool": "Bash", "input": {"command": "pytest"}, "output": "1 passed"}]
     turns = [first_turn(), turn_with(toolCalls=calls), *(t for t in read if isinstance(t, dict))]
     return [json.dumps({"turn": t | {"id": "t1", "requestId": "t1"}}).encode() for t in turns]

@@ -20,7 +20,7 @@ from tests.transcripts.samples import (
 )
 from turnledger.core import jsontext
 from turnledger.transcripts import lines
-from turnledger.transcripts.reading import locate_in_stream, read_file, read_stream
+from turnledger.transcripts.reading import locate_in_stream, read_file, without_lines
 
 SAVED_AS = {
     "bom": lambda records: b"\xef\xbb\xbf" + jsonl(records),
@@ -43,7 +43,7 @@ any_json = st.recursive(
 
 
 def parse(data):
-    return split(read_stream(BytesIO(data)))
+    return split(without_lines(locate_in_stream(BytesIO(data))))
 
 
 def slots(value):

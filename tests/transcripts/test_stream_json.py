@@ -1,11 +1,12 @@
 from io import BytesIO
 
 from tests.transcripts.samples import jsonl, outline, read, stream_capture
-from turnledger.transcripts.reading import read_stream
+from turnledger.transcripts.reading import locate_in_stream, without_lines
 
 
 def test_capture_takes_its_prompt_from_the_caller_and_its_tokens_from_the_result():
-    turn, child = read_stream(BytesIO(jsonl(stream_capture())), prompt="How many?")
+    capture = BytesIO(jsonl(stream_capture()))
+    turn, child = without_lines(locate_in_stream(capture, prompt="How many?"))
     assert (turn["id"], turn["prompt"], turn["output"]) == ("t1", "How many?", "Three.")
     assert (turn["outcome"], turn["timing"]) == ("completed", {"totalMs": 6500})
     assert list(turn["tokenUsage"].values()) == [4, 90, 200, 0]

@@ -13,18 +13,17 @@ from turnledger.core import times
 from turnledger.core.errors import NotFound
 from turnledger.core.ids import digest
 from turnledger.core.roles import LOCAL, MEMBERS, OWNERS, Role
+from turnledger.core.settings import VOLUME
 from turnledger.records.claims import claim
 from turnledger.records.flows import SESSIONS, ensure_session
 from turnledger.storage.listing import Source, list_records
 from turnledger.storage.transactions import Transaction, transact
 
-_VOLUME = "/konnectvol/"
-
 
 def _virtual_folder(prefix: str) -> str:
-    path = prefix if prefix.startswith("/") else _VOLUME + prefix
-    if not f"{path}/".startswith(_VOLUME) or ".." in path.split("/") or "\0" in path:
-        raise ValueError(f"a prefix must lie under {_VOLUME}, and hold no `..`")
+    path = prefix if prefix.startswith("/") else VOLUME + prefix
+    if not f"{path}/".startswith(VOLUME) or ".." in path.split("/") or "\0" in path:
+        raise ValueError(f"a prefix must lie under {VOLUME}, and hold no `..`")
     return path
 
 
@@ -40,7 +39,7 @@ class NewToken(Request):
 class NewSessionToken(Request):
     id: Id
     kontask_id: Id | None = None
-    prefixes: list[Prefix] = Field([_VOLUME], min_length=1, max_length=32)
+    prefixes: list[Prefix] = Field([VOLUME], min_length=1, max_length=32)
     ttl_seconds: int = Field(3600, ge=1, le=times.DAY_SECONDS)
 
 

@@ -15,6 +15,7 @@ from turnledger.client import Client
 from turnledger.client.base import route, wire_names
 from turnledger.core.errors import Forbidden, Invalid
 from turnledger.core.jsontext import Json
+from turnledger.core.settings import VOLUME, Settings
 
 _SESSION = "kontask:cli"
 _TOKEN_SECONDS = 60
@@ -122,11 +123,10 @@ def _session_token() -> str | None:
 def _call_here(tool: str, arguments: Json, workspace: Path | None) -> Any:
     from turnledger.contract.operation import Context
     from turnledger.core.roles import Caller
-    from turnledger.core.settings import Settings
     from turnledger.files.operations import TOOLS
 
     settings = Settings.from_environment(os.environ)
     settings = replace(settings, workspace=workspace or settings.workspace or Path.cwd())
-    caller = Caller("session", session_id=_SESSION, prefixes=("/konnectvol/",))
+    caller = Caller("session", session_id=_SESSION, prefixes=(VOLUME,))
     with closing(home.open_store()) as store:
         return TOOLS[tool].call(Context(store, caller, settings), **arguments)

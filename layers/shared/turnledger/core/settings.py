@@ -7,6 +7,10 @@ from typing import Self
 
 from turnledger.core.errors import Invalid
 
+MOUNT = "konnectvol"
+VOLUME = f"/{MOUNT}/"
+"""What callers of the file tools name the workspace."""
+
 _INDEX_CACHE = Path("/tmp/turnledger-index")
 
 

@@ -9,11 +9,11 @@ from typing_extensions import TypedDict
 from turnledger.contract.operation import Context, Operation
 from turnledger.contract.replies import CursorFrame, Cuttable, Page
 from turnledger.contract.requests import Groupings, ListRead, Time, Until
-from turnledger.core.errors import Invalid
 from turnledger.core.jsontext import Json
 from turnledger.core.roles import READERS
 from turnledger.records.totals import TokenCounts, Totals, from_millionths
 from turnledger.records.usage import USAGE
+from turnledger.storage.listing import bad_cursor
 from turnledger.storage.tables import FIRST, LAST
 
 
@@ -47,7 +47,7 @@ class UsageReply(CursorFrame):
 def report_usage(context: Context, query: UsageQuery) -> Page[UsageRow]:
     """Turns, tokens and cost, subagents included, for whole days in UTC, newest first."""
     if query.cursor and not (query.cursor.isdecimal() and len(query.cursor) < 10):
-        raise Invalid("cursor is not one that this list gave; pass its nextCursor unchanged.")
+        raise bad_cursor()
     start, names = int(query.cursor or 0), query.by.split(",")
     first, last = ((time or "").partition("T")[0] for time in (query.since, query.until))
     groups: defaultdict[tuple[str | None, ...], Totals] = defaultdict(Totals)

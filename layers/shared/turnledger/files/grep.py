@@ -15,6 +15,7 @@ from turnledger.contract.requests import Request
 from turnledger.core.errors import Invalid
 from turnledger.core.patterns import compile_by_line
 from turnledger.core.redaction import redact_utf8
+from turnledger.core.settings import VOLUME
 from turnledger.files import globs, paths
 from turnledger.files.findings import MAX_RESULTS, Coverage
 from turnledger.files.guard import Guard
@@ -61,7 +62,7 @@ def grep(guard: Guard, request: GrepRequest) -> GrepReply:
 
 
 def _wanted(pattern: str, base: paths.Segments) -> globs.Rules:
-    if pattern.startswith(f"/{paths.MOUNT}/"):
+    if pattern.startswith(VOLUME):
         return globs.Rules(globs.rules_for("/".join(paths.parse(pattern)), ()))
     rules = globs.rules_for(pattern.removeprefix("!"), base, bare_name_anywhere=True)
     if not pattern.startswith("!"):

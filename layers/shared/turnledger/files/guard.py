@@ -15,8 +15,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from turnledger.core.errors import Forbidden, Invalid, LedgerError, NotFound, Unavailable
+from turnledger.core.settings import MOUNT, VOLUME
 from turnledger.files import globs, paths
-from turnledger.files.paths import MAX_DEPTH, MOUNT, Segments
+from turnledger.files.paths import MAX_DEPTH, Segments
 
 MAX_LINKS = 40
 
@@ -63,7 +64,7 @@ class Guard:
 
     def __init__(self, root: Path, deny: Sequence[str], prefixes: Sequence[str]) -> None:
         self._root = root
-        lines = (folded(line).replace(f"/{MOUNT}/", "/", 1) for line in (*DENIED, *deny))
+        lines = (folded(line).replace(VOLUME, "/", 1) for line in (*DENIED, *deny))
         self.deny = globs.Rules(
             rule._replace(folders_only=False) for rule in globs.parse_gitignore(lines)
         )

@@ -5,11 +5,11 @@ from functools import partial
 from typing import TypeAlias
 
 from turnledger.core.errors import Forbidden, Invalid
+from turnledger.core.settings import MOUNT, VOLUME
 
 Segments: TypeAlias = tuple[str, ...]
 """A path from the workspace's root. Tuples also sort in the order of a walk."""
 
-MOUNT = "konnectvol"
 MAX_DEPTH = 128
 MAX_LENGTH = 4_096
 
@@ -23,7 +23,7 @@ def parse(path: str) -> Segments:
         raise Invalid("A path cannot hold a NUL character; remove it.")
     segments = split(path)
     if ".." in segments:
-        raise Forbidden(f"A path may not hold '..'; give it in full, from /{MOUNT}/.")
+        raise Forbidden(f"A path may not hold '..'; give it in full, from {VOLUME}.")
     if not path.startswith("/"):
         return segments
     if segments[:1] != (MOUNT,):
@@ -49,5 +49,5 @@ def out_of_bounds() -> Forbidden:
     """The one answer for every forbidden path, so that it tells nothing about what exists."""
     return Forbidden(
         "This path is outside what the token may read, or is on the deny list. Use a path under "
-        f"one of the token's prefixes (/{MOUNT}/ by default)."
+        f"one of the token's prefixes ({VOLUME} by default)."
     )

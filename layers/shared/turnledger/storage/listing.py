@@ -50,13 +50,17 @@ def cursor_at(position: str) -> str:
     return base64.urlsafe_b64encode(position.encode()).decode().rstrip("=")
 
 
+def bad_cursor() -> Invalid:
+    return Invalid("cursor is not one that this list gave; pass its nextCursor unchanged.")
+
+
 def position_of(cursor: str) -> str:
     try:
         position = base64.urlsafe_b64decode(cursor + "==").decode()
     except ValueError:
         position = ""
     if not _POSITION.fullmatch(position) or "#" not in position:
-        raise Invalid("cursor is not one that this list gave; pass its nextCursor unchanged.")
+        raise bad_cursor()
     return position
 
 

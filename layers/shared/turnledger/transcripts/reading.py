@@ -21,7 +21,6 @@ __all__ = [
     "locate_in_file",
     "locate_in_stream",
     "read_file",
-    "read_stream",
     "subagent_files",
     "transcript_cwd",
     "transcript_lineage",
@@ -37,12 +36,6 @@ BUFFER_BYTES = 2**18
 def read_file(path: Path, *, prompt: str | None = None) -> Iterator[Json | Skipped]:
     """A file's turns, and what was skipped. `prompt` is for a format that records none."""
     return without_lines(locate_in_file(path, prompt=prompt))
-
-
-def read_stream(
-    stream: IO[bytes], *, name: str = "<stdin>", prompt: str | None = None
-) -> Iterator[Json | Skipped]:
-    return without_lines(locate_in_stream(stream, name=name, prompt=prompt))
 
 
 def locate_in_file(
