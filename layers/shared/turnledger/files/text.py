@@ -5,7 +5,8 @@ import os
 
 MAX_FILE_BYTES = 1_048_576
 
-_FIRST_READ = 262_144
+# From 128 KiB on, glibc may map each buffer anew, which triples the time that small files take.
+_FIRST_READ = 120_000
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
