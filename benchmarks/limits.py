@@ -147,6 +147,7 @@ ALLOWED: dict[str, Callable[[], bytes]] = {
     "100,000 named secrets": lambda: _turn(
         extra=[f"password=x9Zq{number} {'a' * 300}" for number in range(MAX_SUSPECTS)]
     ),
+    "a secret of short lines": lambda: _turn([_say("password: |" + _filled("\n a"))]),
     "a huge prompt": lambda: _turn(prompt=_prose(_ROOM)),
     "a huge answer": lambda: _turn(output=_prose(_ROOM)),
     "a huge path": lambda: _calls("Write", lambda _: ({"file_path": _prose(_ROOM)}, "ok"), 1),

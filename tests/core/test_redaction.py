@@ -229,8 +229,44 @@ def test_private_key_is_removed_in_other_layouts(text):
     assert not any(line[1:] in redact_text(text) for line in BODY)
 
 
+@pytest.mark.parametrize("header", ["password: |", "api_key: >-", '"secret": |+2 # rotated'])
+@pytest.mark.parametrize("margin", ["{}", "+{}", "-{}", "  14→{}", "14\t{}", "3:{}", "    {}"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\\n"])
+def test_yaml_block_is_removed_line_by_line(header, margin, newline):
+    def document(one, two):
+        lines = ["users:", f"- {header}", f"    {one}", "", f"    {two}", "  port: 5", "- a: b"]
+        return newline.join(map(margin.format, lines))
+
+    assert redact_text(document("sword fish", "12-" + RANDOM)) == document(GONE, GONE)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "token: >-\n  ${{ secrets.TOKEN }}\n",
+        "password: |\n  The password of the account\n",
+        "password: |\n---\nname: a\n",
+        "  | password: |\n  | other |\n",
+        "CACHE_KEY: |\n  one per branch\n",
+        'if a: password = """\n',
+    ],
+)
+def test_block_that_holds_no_secret_stays(text):
+    assert redact_text(text) is text
+
+
+@pytest.mark.parametrize("quote", ['"""', "'''"])
+def test_value_in_triple_quotes_is_removed(quote):
+    assert redact_text(f"password = {quote}swordfish{quote}") == f"password = {quote}{GONE}{quote}"
+
+
 def test_private_key_spread_over_a_list_of_lines_is_removed():
     assert redact(KEY) == [BEGIN, *[GONE] * len(BODY), END]
+
+
+def test_yaml_block_spread_over_the_lines_of_a_patch_is_removed():
+    lines = [" password: |", "-  swordfish", "+  marlin", " port: 5"]
+    assert redact(lines) == [" password: |", f"-  {GONE}", f"+  {GONE}", " port: 5"]
 
 
 def test_fields_are_judged_by_their_key():
@@ -256,6 +292,7 @@ def test_keys_that_are_secrets_stay_distinct():
 
 FRAGMENTS = st.sampled_from(
     [*TOKENS[:4], *KEY[:2], END, *"\"'\\\n\t =:@é", "PASSWORD", "token", "://", "hunter2", "a"]
+    + [": |\n "] * 2
 )
 TEXTS = st.lists(FRAGMENTS, max_size=12).map("".join)
 

@@ -14,7 +14,7 @@ import re2
 
 from turnledger.core.errors import TooLarge
 from turnledger.core.jsontext import encode
-from turnledger.core.secrets import assignments, private_keys, shapes
+from turnledger.core.secrets import assignments, blocks, private_keys, shapes
 from turnledger.core.secrets.patterns import BYTEWISE, MARKER, compiled
 
 T = TypeVar("T")
@@ -59,7 +59,7 @@ def redact(value: T) -> T:
     for text in _strings_to_judge(encode(value)):
         redacted = redact_text(text)
         # The last two are harmless alone, but can make a secret of the string beside them.
-        if redacted is not text or assignments.may_name_secret(text) or _PRIVATE_KEY in text:
+        if redacted is not text or assignments.may_name_secret(text) or _may_span_lines(text):
             suspects[text] = redacted
     cleaned: T = _clean(value, "", suspects) if suspects else value
     return cleaned
@@ -120,7 +120,7 @@ def _clean(value: Any, key: str, suspects: dict[str, str]) -> Any:
     if isinstance(value, dict):
         return _clean_object(value, suspects)
     if isinstance(value, list):
-        items = [_clean(item, key, suspects) for item in _without_split_keys(value)]
+        items = [_clean(item, key, suspects) for item in _without_split_secrets(value)]
         return value if items == value else items
     return value
 
@@ -137,9 +137,13 @@ def _clean_object(fields: dict[str, Any], suspects: dict[str, str]) -> dict[str,
     return fields if cleaned == fields else cleaned
 
 
-def _without_split_keys(items: list[Any]) -> list[Any]:
-    """A patch or a notebook holds a file as a list of lines, over which a private key is spread."""
-    if not all(isinstance(item, str) for item in items) or _PRIVATE_KEY not in "".join(items):
+def _may_span_lines(text: str) -> bool:
+    return _PRIVATE_KEY in text or blocks.ends_in_header(text)
+
+
+def _without_split_secrets(items: list[Any]) -> list[Any]:
+    """A patch or a notebook holds a file as a list of lines, over which a secret may be spread."""
+    if not all(isinstance(item, str) for item in items) or not any(map(_may_span_lines, items)):
         return items
     lines = iter(redact_text("\n".join(items)).split("\n"))
     return ["\n".join(next(lines) for _ in range(item.count("\n") + 1)) for item in items]

@@ -4,6 +4,10 @@ The hard part is leaving code alone. `DB_PASSWORD=swordfish` holds a secret, and
 and `password: str` do not.
 """
 
+from collections.abc import Iterable
+from itertools import chain
+
+from turnledger.core.secrets.blocks import lines_of_block
 from turnledger.core.secrets.patterns import MARKER, Rule, compiled
 from turnledger.core.secrets.values import is_stand_in, looks_generated
 
@@ -35,7 +39,7 @@ _SIGN = (
     rf"{_QUOTES}(?:{_SPACE}(?:: ?(?:str|[Ss]tring) ?=|:[=-]|=>|[?]=|[:=])|{_THEN_VALUE}){_SPACE}"
 )
 
-_OPENING_QUOTE = r"""[bru]?(\\*)(["'`])"""
+_OPENING_QUOTE = r"""[bru]?(\\*)("{3}|'{3}|["'`])"""
 _WORD = r"""(?:[^\s"'`\\]|\\[^\snrt"'\\]|\b['"]\b)*"""
 _PARAMETER = r"""[^\s"'`\\&;]*"""
 _CLOSERS = b",;)}"
@@ -133,41 +137,46 @@ def _starts(pattern: str, text: bytes) -> bool:
     return compiled(pattern).match(text) is not None
 
 
-def _secret_span(text: bytes, name_end: int, start: int) -> tuple[int, int] | None:
+def _secret_spans(text: bytes, name_end: int, start: int) -> Iterable[tuple[int, int]]:
     """Where the secret is, if the value that begins at `start` is one."""
     name: bytes = compiled(r"[?&;:]?[\w.-]*$").search(text[max(0, name_end - 64) : name_end])[0]
     sign = b": " if b"alue" in text[name_end:start] else text[name_end:start].lstrip(b"\\\"']")
     if name.startswith(b":") and text[name_end:start] == b":":
-        return None  # One field of several, as in an ARN.
+        return ()  # One field of several, as in an ARN.
     name, glance = name.lstrip(b":"), text[start : start + _GLANCE]
+    if first := next(lines := lines_of_block(text, start), None):
+        # Armour is left to the rule for private keys, which keeps its BEGIN and END lines.
+        value = text[slice(*first)][:_GLANCE]
+        is_secret = not value.startswith(b"-----") and _is_secret_literal(name, value)
+        return chain([first], lines) if is_secret else ()
     if opening := compiled(_OPENING_QUOTE).match(glance):
         # JSON within a string escapes its quotes, so there a backslash ends the value.
         escape = "" if opening[1] else r"\\[^\r\n]|"
-        body = compiled(rf"(?:{escape}[^{opening[2].decode()}\\\r\n])*")
+        body = compiled(rf"(?:{escape}[^{opening[2].decode()[0]}\\\r\n])*")
         value = body.match(glance, opening.end())[0]
         # In `print("Password: ", x, "…")` the quote closes a string instead of opening one.
         closes = compiled(r"[ ,;)]|\+(?: |\w+\+$)|\.\w+\(").match(value)
         in_environment = sign == b"=" and name.isupper()
         if closes or not _is_secret_literal(name, value, in_environment=in_environment):
-            return None
-        return start + opening.end(), body.match(text, start + opening.end()).end()
+            return ()
+        return [(start + opening.end(), body.match(text, start + opening.end()).end())]
     body = compiled(_PARAMETER if name[:1] in b"?&;" else _WORD)
     word = body.match(glance)[0]
     if not _is_secret_word(name, sign, word, glance[len(word) :]):
-        return None
+        return ()
     word = body.match(text, start)[0]
-    return start, start + len(word if b"(" in word else word.rstrip(_CLOSERS))
+    return [(start, start + len(word if b"(" in word else word.rstrip(_CLOSERS)))]
 
 
 def _remove(text: bytes) -> bytes:
-    kept: list[bytes] = []
+    cleaned = bytearray()
     done = position = 0
     while found := compiled(f"({_NAME}){_SIGN}").search(text, position):
         position = found.end()
-        if span := _secret_span(text, found.end(1), position):
-            kept.append(text[done : span[0]])
-            done = position = span[1]
-    return MARKER.join([*kept, text[done:]])
+        for start, end in _secret_spans(text, found.end(1), position):
+            cleaned += text[done:start] + MARKER
+            done = position = end
+    return bytes(cleaned) + text[done:] if done else text
 
 
 RULE = Rule(_NAME + _SIGN, _remove)

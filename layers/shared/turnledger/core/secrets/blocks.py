@@ -1,0 +1,46 @@
+"""YAML's block scalars: a value on the more deeply indented lines under `name: |` or `name: >`.
+
+The lines may be numbered, in a diff, or within a JSON string, where their breaks are escaped.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+# Nothing here can backtrack, and `re` takes a third of re2's time for each line.
+_BREAK = rb"\r?\n|(?:\\r)?\\n"
+_HEADER = re.compile(rb"[|>][-+1-9]{0,2} *+(?:#[\w .,-]*+)?(?=(%s))" % _BREAK)
+_NUMBER = rb" *+\d++(?:\t|\\t|\xe2\x86\x92|[:-])"
+_BEFORE_NAME = re.compile(rb"(%s)?(\+?[ -]*+)" % _NUMBER)
+_REST_OF_LINE, _REST_OF_ESCAPED_LINE = rb"[^\r\n]*+", rb'(?:[^\\"\r\n]|\\[^nr\r\n])*+'
+_LONGEST_NAME_LINE = 512
+
+
+def ends_in_header(line: str) -> bool:
+    value = line[-_LONGEST_NAME_LINE:].partition(": ")[2].strip()
+    return _HEADER.match(f"{value}\n".encode()) is not None
+
+
+def lines_of_block(text: bytes, start: int) -> Iterator[tuple[int, int]]:
+    """Where the text of each line is, if a block's header is at `start`."""
+    header = _HEADER.match(text, start)
+    if not header:
+        return
+    before = text[max(0, start - _LONGEST_NAME_LINE) : start]
+    is_escaped = header[1].startswith(b"\\")
+    name_line = _BEFORE_NAME.match(before.rpartition(b"\\n" if is_escaped else b"\n")[2])
+    number, depth = name_line.groups() if name_line else (None, b"")
+    next_line, end = _line(is_numbered=bool(number), is_escaped=is_escaped), header.end()
+    while line := next_line.match(text, end):
+        end = line.end()
+        if line["text"]:
+            if len(line["depth"]) <= len(depth) or not line["depth"].endswith(b" "):
+                return
+            yield line.span("text")
+
+
+@cache
+def _line(*, is_numbered: bool, is_escaped: bool) -> re.Pattern[bytes]:
+    number = _NUMBER if is_numbered else b""
+    rest = _REST_OF_ESCAPED_LINE if is_escaped else _REST_OF_LINE
+    return re.compile(rb"(?:%s)%s(?P<depth>[+-]? *+)(?P<text>%s)" % (_BREAK, number, rest))
