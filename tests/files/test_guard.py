@@ -113,6 +113,22 @@ def test_operator_adds_to_the_deny_list_and_makes_exceptions(store, root):
         assert card.refused("read", path=path)[0] == 403
 
 
+@pytest.mark.parametrize(
+    ("listed", "left"),
+    [
+        ("*.{sql,db}", ["1.txt", "B.txt", "{x}"]),
+        ("{*.{sql,db},1.*} , {x}", ["B.txt"]),
+        ("a{,*.txt", ["a.db", "a.sql", "{x}"]),
+        ("[[:digit:]].txt,[[:upper:]].*", ["{x}"]),
+        ("[![:punct:]]*", ["{x}"]),
+    ],
+)
+def test_deny_list_takes_braces_and_classes(store, root, listed, left):
+    write(root, dict.fromkeys(["1.txt", "B.txt", "a.db", "a.sql", "{x}"], "x"))
+    environment = {"TURNLEDGER_WORKSPACE": str(root), "TURNLEDGER_DENY": listed}
+    assert Card.of(Api.over(store, Settings.from_environment(environment))).globbed("*") == left
+
+
 def test_accents_match_however_they_are_stored(card, root):
     joined, apart = "caf\u00e9", "cafe\u0301"
     write(root, {f"{apart}/my {joined}.md": "x"})

@@ -1,5 +1,6 @@
 """What an operator can set."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,8 @@ MOUNT = "konnectvol"
 VOLUME = f"/{MOUNT}/"
 """What callers of the file tools name the workspace."""
 
+# Commas separate items, but not within the braces of a pattern such as `*.{sql,db}`.
+_ITEM = re.compile(r"(?:\{(?:[^{}]|\{[^{}]*\})*\}|[^,])+")
 _INDEX_CACHE = Path("/tmp/turnledger-index")
 
 
@@ -31,7 +34,7 @@ class Settings:
     @classmethod
     def from_environment(cls, environ: Mapping[str, str]) -> Self:
         def listed(name: str) -> tuple[str, ...]:
-            return tuple(filter(None, map(str.strip, environ.get(name, "").split(","))))
+            return tuple(filter(None, map(str.strip, _ITEM.findall(environ.get(name, "")))))
 
         days = environ.get("TURNLEDGER_RETENTION_DAYS", "").strip() or "0"
         if not days.isdecimal():

@@ -24,6 +24,22 @@ ANY_FOLDERS = "**"
 
 _WILDCARD = re.compile(r"[*?\[]")
 _ESCAPE_OR_CARET = re.compile(r"\\(.)|\[\^")
+_CLASS = re.compile(r"\[:([a-z]+):\]")
+# None may start with `!`, which would negate it, or name `/`.
+_CLASSES = {
+    "alnum": "0-9A-Za-z",
+    "alpha": "A-Za-z",
+    "blank": " \t",
+    "cntrl": "\x01-\x1f\x7f",
+    "digit": "0-9",
+    "graph": '"-~!',
+    "lower": "a-z",
+    "print": " -~",
+    "punct": '"-.!:-@[-`{-~',
+    "space": " \t-\r",
+    "upper": "A-Z",
+    "xdigit": "0-9A-Fa-f",
+}
 
 _NameTest: TypeAlias = Callable[[str], object]
 
@@ -127,13 +143,18 @@ def rules_for(pattern: str, base: Segments, *, bare_name_anywhere: bool = False)
     """The rules for a caller's pattern, which starts at the folder `base`."""
     start = tuple(_escape(composed(name)) for name in base)
     rules = []
-    for alternative in _expand_braces(pattern):
+    for alternative in expand_braces(pattern):
         segments = _parse(alternative, bare_name_anywhere=bare_name_anywhere)
         if ".." in segments:
             raise Forbidden("A pattern may not hold '..'; give the folder to start in as path.")
         if segments:
             rules.append(Rule(start + segments + (("*",) if alternative.endswith("/") else ())))
     return rules
+
+
+def spell_classes(pattern: str) -> str:
+    """Put ranges, which `fnmatch` knows, in place of classes such as `[:digit:]`."""
+    return _CLASS.sub(lambda found: _CLASSES.get(found[1], found[0]), pattern)
 
 
 def _escape(text: str) -> str:
@@ -143,7 +164,7 @@ def _escape(text: str) -> str:
 def _parse(pattern: str, *, bare_name_anywhere: bool) -> Segments:
     """Split a pattern that has no braces. Optionally `*.py` means `**/*.py`, as it does to Git."""
     text = _ESCAPE_OR_CARET.sub(lambda found: _escape(found[1]) if found[1] else "[!", pattern)
-    segments = split(composed(text))
+    segments = split(composed(spell_classes(text)))
     if bare_name_anywhere and segments and "/" not in pattern.rstrip("/"):
         segments = (ANY_FOLDERS, *segments)
     if segments[-1:] == (ANY_FOLDERS,):
@@ -155,7 +176,7 @@ def _parse(pattern: str, *, bare_name_anywhere: bool) -> Segments:
     )
 
 
-def _expand_braces(pattern: str) -> list[str]:
+def expand_braces(pattern: str) -> list[str]:
     if "\0" in pattern:
         raise Invalid("A glob pattern cannot hold a NUL character; remove it.")
     try:

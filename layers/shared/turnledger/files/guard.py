@@ -64,7 +64,12 @@ class Guard:
 
     def __init__(self, root: Path, deny: Sequence[str], prefixes: Sequence[str]) -> None:
         self._root = root
-        lines = (folded(line).replace(VOLUME, "/", 1) for line in (*DENIED, *deny))
+        # Braces mean nothing to Git but alternatives to glob, so both readings are denied.
+        readings = (one for line in deny for one in (line, *globs.expand_braces(line)))
+        lines = (
+            folded(globs.spell_classes(line)).replace(VOLUME, "/", 1)
+            for line in (*DENIED, *readings)
+        )
         self.deny = globs.Rules(
             rule._replace(folders_only=False) for rule in globs.parse_gitignore(lines)
         )
