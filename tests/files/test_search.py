@@ -26,6 +26,7 @@ TREE = ["a.ts", "b.js", ".hidden/c.ts", "src/d.ts", "src/[id]/e.tsx", "src/deep/
         ("src/**/**/?.ts", None, ["src/d.ts", "src/deep/er/f.ts"]),
         ("src/deep/**", None, ["src/deep/er/f.ts"]),
         ("[^a].*", None, ["b.js"]),
+        ("[[:digit:][:lower:]].js", None, ["b.js"]),
         ("/konnectvol/src/*.ts", None, ["src/d.ts"]),
         ("missing/*", None, []),
     ],
@@ -65,6 +66,7 @@ def test_grep_ignores_case_on_request_and_survives_other_encodings(card, root):
     assert card.grepped("école") == ["b:1"]
     found = card.grep("école", ignoreCase=True)["matches"]
     assert [match["content"] for match in found] == ["ÉCOLE", "caf\ufffd école"]
+    assert card.grepped("^caf.*cole$") == card.grepped(r"\x{fffd}") == ["b:1"]
 
 
 def test_long_line_is_shown_around_its_match(card, root):

@@ -86,7 +86,7 @@ class _Search:
             return []
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n")
-        data = redact_utf8(data)
+        data = redact_utf8(data).decode(errors="replace").encode()
         # Whether the pattern itself runs, which can be made slow, must not depend on a secret.
         if not self._may_match(data):
             return []
@@ -104,7 +104,7 @@ class _Search:
 
 
 def _match(file: str, number: int, line: bytes, position: int) -> Match:
-    content = line.decode(errors="replace")
+    content = line.decode()
     if len(content) <= MAX_LINE_CHARACTERS:
         return {"file": file, "line": number, "content": content}
     column = len(line[:position].decode(errors="replace"))
