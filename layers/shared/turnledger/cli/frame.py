@@ -1,6 +1,7 @@
 """The table of commands, and what becomes of their errors."""
 
 import io
+import re
 import sys
 from importlib import import_module
 from typing import Any
@@ -77,6 +78,12 @@ class _Commands(click.Group):
             ctx.exit(_INTERRUPTED)
         except BrokenPipeError:
             raise  # click ends quietly.
+        except UnicodeEncodeError as error:
+            # Python keeps the bytes of an argument that is not UTF-8 as surrogates.
+            near = error.object[max(0, error.start - 20) : error.end + 20]
+            shown = re.sub("[\udc80-\udcff]", lambda byte: f"\\x{ord(byte[0]) & 0xFF:x}", near)
+            message = f"'{shown}' is not {error.encoding.upper()}; check the terminal's encoding."
+            raise click.ClickException(output.printable(message)) from None
         except (LedgerError, OSError, UnicodeError) as error:
             raise click.ClickException(output.printable(str(error))) from None
         return result

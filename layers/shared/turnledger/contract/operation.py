@@ -96,7 +96,9 @@ class Operation(Generic[T]):
             if context.caller.role not in self.roles:
                 allowed = " or ".join(sorted(self.roles))
                 role = context.caller.role
-                raise Forbidden(f"The role {role} may not do this; use a token for {allowed}.")
+                raise Forbidden(
+                    f"The role {role} may not do this; use a token with the role {allowed}."
+                )
             arguments = fetch()
             if self.method != "GET" and self.redacts:
                 return parse_redacted(self.request, arguments)
