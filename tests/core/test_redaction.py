@@ -231,7 +231,7 @@ def test_private_key_is_removed_in_other_layouts(text):
 
 @pytest.mark.parametrize("header", ["password: |", "api_key: >-", '"secret": |+2 # rotated'])
 @pytest.mark.parametrize("margin", ["{}", "+{}", "-{}", "  14→{}", "14\t{}", "3:{}", "    {}"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "\\n"])
 def test_yaml_block_is_removed_line_by_line(header, margin, newline):
     def document(one, two):
         lines = ["users:", f"- {header}", f"    {one}", "", f"    {two}", "  port: 5", "- a: b"]

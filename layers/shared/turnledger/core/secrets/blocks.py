@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 
 # Nothing here can backtrack, and `re` takes a third of re2's time for each line.
-_BREAK = rb"\r?\n|(?:\\r)?\\n"
+_BREAK = rb"\r\n?|\n|(?:\\r)?\\n"
 _HEADER = re.compile(rb"[|>][-+1-9]{0,2} *+(?:#[\w .,-]*+)?(?=(%s))" % _BREAK)
 _NUMBER = rb" *+\d++(?:\t|\\t|\xe2\x86\x92|[:-])"
 _BEFORE_NAME = re.compile(rb"(%s)?(\+?[ -]*+)" % _NUMBER)
@@ -28,7 +28,7 @@ def lines_of_block(text: bytes, start: int) -> Iterator[tuple[int, int]]:
         return
     before = text[max(0, start - _LONGEST_NAME_LINE) : start]
     is_escaped = header[1].startswith(b"\\")
-    name_line = _BEFORE_NAME.match(before.rpartition(b"\\n" if is_escaped else b"\n")[2])
+    name_line = _BEFORE_NAME.match(before.rpartition(b"\\n" if is_escaped else header[1][-1:])[2])
     number, depth = name_line.groups() if name_line else (None, b"")
     next_line, end = _line(is_numbered=bool(number), is_escaped=is_escaped), header.end()
     while line := next_line.match(text, end):
