@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-# Nothing here can backtrack, and `re` takes a third of re2's time for each line.
+# Nothing here can backtrack, and a call to `re` costs less than one to re2.
 _BREAK = rb"\r\n?|\n|(?:\\r)?\\n"
 _HEADER = re.compile(rb"[|>][-+1-9]{0,2} *+(?:#[\w .,-]*+)?(?=(%s))" % _BREAK)
 _NUMBER = rb" *+\d++(?:\t|\\t|\xe2\x86\x92|[:-])"
@@ -17,6 +17,8 @@ _LONGEST_NAME_LINE = 512
 
 
 def ends_in_header(line: str) -> bool:
+    if "|" not in line and ">" not in line:  # This is asked of every string in every list.
+        return False
     value = line[-_LONGEST_NAME_LINE:].partition(": ")[2].strip()
     return _HEADER.match(f"{value}\n".encode()) is not None
 
