@@ -9,7 +9,7 @@ import heapq
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ _LEAST_SECONDS = 0.0005  # Quicker tasks are judged together, since reading CPU 
 class Task(NamedTuple):
     first: Segments
     """The first path that it concerns. No two tasks have the same."""
-    run: Callable[[], Iterable["Task"]]
+    run: Callable[[], list["Task"]]
     """Does the work, and returns the tasks that follow from it."""
 
 
@@ -78,7 +78,7 @@ class Pool:
             task = heapq.heappop(self._queue)
             self._running += 1
         try:
-            following = list(task.run())
+            following = task.run()
         except Exception as failure:
             following, self._failure = [], failure
         with self._lock:
