@@ -1,6 +1,6 @@
 """Loosens a pattern into its clue: one that finds a file wherever the pattern finds it redacted.
 
-Redacting a file takes a hundred times as long as looking for a clue in it. Redaction only puts the
+Redacting a file takes tens of times as long as looking for a clue in it. Redaction only puts the
 marker in place of parts of lines. So the clue keeps each stretch of the pattern that cannot match
 any of the marker, and lets anything on the line stand for the rest. Were it any stricter, as by
 keeping `\\b`, then `guess|what only the marker matches` would confirm a guess at a secret.

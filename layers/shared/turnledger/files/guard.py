@@ -66,6 +66,7 @@ class Guard:
         self._root = root
         # Braces mean nothing to Git but alternatives to glob, so both readings are denied.
         readings = (one for line in deny for one in (line, *globs.expand_braces(line)))
+        # Classes are spelled before case is folded, or `[:upper:]` would match no folded name.
         lines = (
             folded(globs.spell_classes(line)).replace(VOLUME, "/", 1)
             for line in (*DENIED, *readings)
