@@ -1,23 +1,18 @@
 """What a turn and its subagents ran besides tests and shipping, read from their events."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile, takewhile
-from typing import NamedTuple
 
 from msgspec import structs
 
-from turnledger.agents.tools import tools_of
 from turnledger.base.jsontext import Json
 from turnledger.base.storage.interface import Store
-from turnledger.derived.evidence.calls import ToolUse, find_calls, read_calls
+from turnledger.derived.evidence.calls import ToolUse
 from turnledger.derived.evidence.describe import describe
-from turnledger.derived.evidence.events import event_text, one_line
-from turnledger.derived.evidence.failures import causes_in
-from turnledger.derived.evidence.paths import below_root
+from turnledger.derived.evidence.events import event_text
 from turnledger.derived.evidence.patterns import Pattern
-from turnledger.derived.evidence.shell.runs import Run, find_runs
-from turnledger.derived.evidence.shell.steps import PASSIVE, Step
+from turnledger.derived.evidence.shell.runs import Run
+from turnledger.derived.evidence.shell.steps import Step
 from turnledger.derived.evidence.side_effects import (
     SIDE_EFFECTS,
     is_setting,
@@ -26,73 +21,21 @@ from turnledger.derived.evidence.side_effects import (
     side_effects_of,
     trial_in,
 )
-from turnledger.derived.evidence.testing.checks import CHECKS, check_in
-from turnledger.derived.evidence.testing.suites import find_suite_runs
+from turnledger.features.turns.brief.outputs import key_line
 from turnledger.features.turns.brief.shapes import Ran, Unmended
+from turnledger.features.turns.brief.threads import Thread
 from turnledger.record.evidence import Failure, Verdict
 from turnledger.record.facts import Facts, Gap
 from turnledger.record.family import descendants
 from turnledger.record.turns import Turn
 
 _MOST_EVENTS, _MOST_SUBAGENTS = 3000, 12
-_CHARS, _LAST_LINES = 200, 200
-_WARNING = Pattern(r"Warning: |(?i:^\W*(?:npm )?warn(?:ing)?\b)|^\(Use `node --trace-")
-_NAMES_FILE = Pattern(r"\w/[\w.-]+\.\w+$")
+_CHARS = 200
 _ONLY_SEARCHES = Pattern(r"\A(?:rg|e?grep|git grep) [^;&\n]*\z")
-_ANY_COMMAND = Pattern(r"\S")
-_PLACE_IN_SOURCE = Pattern(r"\S\.\w+(?::\d+:\d+:|\(\d+,\d+\):) ")
 _TURNED_DOWN = Pattern(r"(?i)\buser\b.*\b(?:want|reject|declin|den)|^Permission to use")
 _NOT_ALL_READ = Gap(
     "too_large", "Too long: side effects and runs by hand are only from its latest part."
 )
-
-
-class _Checked(NamedTuple):
-    subject: str
-    """The same for two runs of one check on the same files."""
-    ran: Ran
-
-
-class _Thread:
-    """The last `most` events of one turn. Its calls and runs count events from the first."""
-
-    def __init__(self, store: Store, turn: Turn, envelope: Json, facts: Facts, most: int) -> None:
-        count = turn.log.count("events")
-        self.first, self.cwd = max(count - most, 0), envelope.get("cwd")
-        self._root = turn.root or self.cwd
-        self.events = turn.log.read(store, "events", Json, range(self.first, count))
-        self.uses = read_calls(self.events, find_calls(self.events), tools_of(envelope))
-        self.runs = find_runs(self.events, self.uses, [_ANY_COMMAND], self.cwd)
-        self.mcp_calls = [use for use in self.uses if use.act.kind == "mcp"]
-        self.subagent: str | None = None
-        edits = (each for each in facts.stages if each.kind == "edit" and not each.request_id)
-        self._last_edit = max((each.event for each in edits), default=-1)
-
-    @cached_property
-    def tests(self) -> dict[int, str]:
-        return {suite.event: suite.command for suite in find_suite_runs(self.runs)}
-
-    @cached_property
-    def checks(self) -> dict[int, _Checked]:
-        found = {}
-        for run in self.runs:
-            if check := check_in(run):
-                steps, result = run.matching(CHECKS), check.result
-                output = "" if result == "passed" else _key_line(run, steps[-1], result, steps)
-                folder = next(folder for step, folder in run.with_folders() if step is steps[-1])
-                folder = below_root(folder, self.cwd, self._root)
-                ran = structs.replace(
-                    self.ran(run.use, check.command, result, output), folder=folder
-                )
-                found[run.event] = _Checked(_subject(check.command, folder), ran)
-        return found
-
-    def ran(self, use: ToolUse, command: str, result: Verdict, output: str = "") -> Ran:
-        event = self.first + use.event
-        command, output = one_line(command, _CHARS), one_line(output, _CHARS)
-        if self.cwd:
-            command, output = (text.replace(f"{self.cwd}/", "") for text in (command, output))
-        return Ran(event, command, result, output, event < self._last_edit, self.subagent)
 
 
 class Activity:
@@ -100,14 +43,14 @@ class Activity:
         self, store: Store, turn: Turn, envelope: Json, facts: Facts, *, with_events: bool
     ) -> None:
         """Without events it finds next to nothing, and the caller must say so."""
-        self._own = _Thread(store, turn, envelope, facts, _MOST_EVENTS * with_events)
+        self._own = Thread(store, turn, envelope, facts, _MOST_EVENTS * with_events)
         self._edited = facts.edited
         children = descendants(store, turn) if facts.subagents and with_events else []
         read = children[-_MOST_SUBAGENTS:]
         self._threads = []
         for child in read:
             most = _MOST_EVENTS // len(read)
-            thread = _Thread(store, child, child.envelope(store), child.facts, most)
+            thread = Thread(store, child, child.envelope(store), child.facts, most)
             thread.subagent = child.request_id
             self._threads.append(thread)
         self._threads.append(self._own)
@@ -183,7 +126,7 @@ def _found_nothing(use: ToolUse) -> bool:
     return is_silent and _ONLY_SEARCHES.occurs_in(use.act.command)
 
 
-def _trials(thread: _Thread) -> list[Ran]:
+def _trials(thread: Thread) -> list[Ran]:
     suites = set(thread.tests.values())
     found = [
         thread.ran(use, use.tool.rpartition("__")[2], "failed" if use.failed else "passed")
@@ -195,16 +138,8 @@ def _trials(thread: _Thread) -> list[Ran]:
             result = _result(run, step)
             if result == "unknown" and step.gated and run.ok is False:
                 continue  # A step before it may have failed, so that it never ran.
-            found.append(thread.ran(run.use, _words(step), result, _key_line(run, step, result)))
+            found.append(thread.ran(run.use, _words(step), result, key_line(run, step, result)))
     return sorted(found, key=lambda ran: ran.event)
-
-
-def _subject(command: str, folder: str) -> str:
-    """A named file is the same from whichever folder it is reached."""
-    words = command.split()
-    if not any(map(_NAMES_FILE.occurs_in, words)):
-        return f"{folder} {command}"
-    return " ".join("/".join(word.split("/")[-2:]) for word in words)
 
 
 def _words(step: Step) -> str:
@@ -216,36 +151,6 @@ def _words(step: Step) -> str:
 
 def _result(run: Run, step: Step) -> Verdict:
     return "failed" if run.failed(step) else "passed" if run.succeeded(step) else "unknown"
-
-
-def _key_line(run: Run, step: Step, result: Verdict, alongside: Sequence[Step] = ()) -> str:
-    """What went wrong, or else the last line, unless that may be another command's.
-
-    The steps `alongside` are named with this one, so their output may be quoted too.
-    """
-    if run.in_background and run.ok is None:
-        return "put in the background"
-    if result == "failed":
-        return next(chain(_PLACE_IN_SOURCE.lines_in(run.output), causes_in(run.output)), "")
-    pipelines = [each for each in run.steps if not run.feeder(each)]
-    own = [each for each in pipelines if each.position <= step.position][-1]
-    others = [each for each in pipelines if each is not own and each not in alongside]
-    if not all(
-        each.program in PASSIVE or (each.program == "cat" and each.stdin) for each in others
-    ):
-        return ""
-    echoed = {" ".join(each.words[1:]) for each in others if each.program == "echo"}
-    lines = reversed(list(_without_warnings(run.output.splitlines())))
-    return next((line for line in lines if any(map(str.isalnum, line)) and line not in echoed), "")
-
-
-def _without_warnings(lines: list[str]) -> Iterator[str]:
-    """They go to stderr, which is often recorded last. An indented line continues one."""
-    in_warning = False
-    for line in lines[-_LAST_LINES:]:
-        in_warning = _WARNING.occurs_in(line) or (in_warning and line[:1].isspace())
-        if not in_warning:
-            yield line
 
 
 def _last_of_each(runs: Iterable[Ran]) -> list[Ran]:

@@ -1,0 +1,82 @@
+"""The calls and runs of a turn or of one subagent, read from its events."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from msgspec import structs
+
+from turnledger.agents.tools import tools_of
+from turnledger.base.jsontext import Json
+from turnledger.base.storage.interface import Store
+from turnledger.derived.evidence.calls import ToolUse, find_calls, read_calls
+from turnledger.derived.evidence.events import one_line
+from turnledger.derived.evidence.paths import below_root
+from turnledger.derived.evidence.patterns import Pattern
+from turnledger.derived.evidence.shell.runs import find_runs
+from turnledger.derived.evidence.testing.checks import CHECKS, check_in
+from turnledger.derived.evidence.testing.suites import find_suite_runs
+from turnledger.features.turns.brief.outputs import key_line
+from turnledger.features.turns.brief.shapes import Ran
+from turnledger.record.evidence import Verdict
+from turnledger.record.facts import Facts
+from turnledger.record.turns import Turn
+
+_CHARS = 200
+_NAMES_FILE = Pattern(r"\w/[\w.-]+\.\w+$")
+_ANY_COMMAND = Pattern(r"\S")
+
+
+class Checked(NamedTuple):
+    subject: str
+    """The same for two runs of one check on the same files."""
+    ran: Ran
+
+
+class Thread:
+    """The last `most` events of one turn. Its calls and runs count events from the first."""
+
+    def __init__(self, store: Store, turn: Turn, envelope: Json, facts: Facts, most: int) -> None:
+        count = turn.log.count("events")
+        self.first, self.cwd = max(count - most, 0), envelope.get("cwd")
+        self._root = turn.root or self.cwd
+        self.events = turn.log.read(store, "events", Json, range(self.first, count))
+        self.uses = read_calls(self.events, find_calls(self.events), tools_of(envelope))
+        self.runs = find_runs(self.events, self.uses, [_ANY_COMMAND], self.cwd)
+        self.mcp_calls = [use for use in self.uses if use.act.kind == "mcp"]
+        self.subagent: str | None = None
+        edits = (each for each in facts.stages if each.kind == "edit" and not each.request_id)
+        self._last_edit = max((each.event for each in edits), default=-1)
+
+    @cached_property
+    def tests(self) -> dict[int, str]:
+        return {suite.event: suite.command for suite in find_suite_runs(self.runs)}
+
+    @cached_property
+    def checks(self) -> dict[int, Checked]:
+        found = {}
+        for run in self.runs:
+            if check := check_in(run):
+                steps, result = run.matching(CHECKS), check.result
+                output = "" if result == "passed" else key_line(run, steps[-1], result, steps)
+                folder = next(folder for step, folder in run.with_folders() if step is steps[-1])
+                folder = below_root(folder, self.cwd, self._root)
+                ran = structs.replace(
+                    self.ran(run.use, check.command, result, output), folder=folder
+                )
+                found[run.event] = Checked(_subject(check.command, folder), ran)
+        return found
+
+    def ran(self, use: ToolUse, command: str, result: Verdict, output: str = "") -> Ran:
+        event = self.first + use.event
+        command, output = one_line(command, _CHARS), one_line(output, _CHARS)
+        if self.cwd:
+            command, output = (text.replace(f"{self.cwd}/", "") for text in (command, output))
+        return Ran(event, command, result, output, event < self._last_edit, self.subagent)
+
+
+def _subject(command: str, folder: str) -> str:
+    """A named file is the same from whichever folder it is reached."""
+    words = command.split()
+    if not any(map(_NAMES_FILE.occurs_in, words)):
+        return f"{folder} {command}"
+    return " ".join("/".join(word.split("/")[-2:]) for word in words)
