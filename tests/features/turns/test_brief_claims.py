@@ -140,9 +140,10 @@ def test_failure_of_a_job_is_mended_by_a_later_job_that_passes(api):
         )
 
     api.post_turn(turn_with(*job(1, 1), provider="codex"))
-    assert lines(api)["Unmended errors"].startswith("mise run lint -> ")
+    assert lines(api)["Build or lint"] == "failed: mise run lint @0"
     api.post_turn(turn_with(*job(1, 1), *job(2, 0), provider="codex", id="t2"))
-    assert not api.get("/api/gv/turns/t2", mode="facts").get("errors")
+    assert lines(api, "t2")["Build or lint"] == "passed: mise run lint @4"
+    assert "Unmended errors" not in lines(api, "t2")
 
 
 def test_check_that_passes_in_one_folder_does_not_answer_for_another(api):

@@ -49,7 +49,7 @@ class Act(Struct):
     repeats: str = ""
     """In place of a command: the tag of the earlier output whose command runs again."""
     job: str = ""
-    """The background job whose output is read."""
+    """The background job whose output is read, or the subagent that is addressed."""
     path: str = ""
     changes: list[FileChange] = []
     questions: list[Question] = []
@@ -73,7 +73,7 @@ class Output(Struct):
     created: bool = False
     """The file that was written is new."""
     stopped: bool = False
-    """It timed out or was interrupted."""
+    """It timed out or was interrupted. Of a wait, that says nothing of the job."""
 
 
 def whole_output(text: str, _failed: bool) -> Output:
@@ -96,6 +96,8 @@ class Toolset(NamedTuple):
 
     named: Mapping[str, Tool]
     is_mcp: Callable[[str], bool] = lambda name: name.startswith("mcp__")
+    wrappers: tuple[str, ...] = ()
+    """Tools that only carry other calls, which are events of their own."""
     job_of_file: Callable[[str], str] = lambda _path: ""
     """The background job whose output this file holds, or ""."""
     file_text: Callable[[str], str] = lambda listing: listing

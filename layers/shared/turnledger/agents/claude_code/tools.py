@@ -70,6 +70,7 @@ def _poll_output(text: str, failed: bool) -> Output:
     output = _output(text, failed)
     if status := _POLLED_EXIT_CODE.search(text[:_EDGE]):
         output.exit_code = int(status[1])
+    output.stopped = text.startswith("<retrieval_status>timeout<")
     return output
 
 

@@ -81,7 +81,7 @@ def _is_redone(run: Run, later: list[Run], found: Evidence) -> bool:
     if not working:
         return bool(steps) and any(other.use.failed is False for other in later)
     return all(
-        any(_succeeds_in(other, _task(step)) for other in later)
+        any(_succeeds_in(other, task_of(step)) for other in later)
         or _is_added_by_hand(step, run.event, later, found)
         for step in working[-5:]
     )
@@ -103,10 +103,10 @@ def _succeeds_in(run: Run, task: list[str]) -> bool:
     if run.use.failed is not False or not all(word in run.command for word in task):
         return False
     run = run.parsed()
-    return run.ok is True and any(_task(step) == task for step in run.steps)
+    return run.ok is True and any(task_of(step) == task for step in run.steps)
 
 
-def _task(step: Step) -> list[str]:
+def task_of(step: Step) -> list[str]:
     """The words that say what a step does, such as `npm run build`, without its arguments."""
     words = operands(step.words[1:], "-C -c --filter")[:2]
     if len(words) == 2 and words[0] not in _NAMES_SUBJECT:

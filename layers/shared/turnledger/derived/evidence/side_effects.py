@@ -1,6 +1,6 @@
 """Commands that change more than the project's files, and those that try the work by hand."""
 
-from turnledger.derived.evidence.paths import TEMPORARY
+from turnledger.derived.evidence.paths import TEMPORARY, is_by_product
 from turnledger.derived.evidence.patterns import Commands, Pattern
 from turnledger.derived.evidence.shell.runs import Run
 from turnledger.derived.evidence.shell.steps import PASSIVE, Step
@@ -63,16 +63,31 @@ _MCP_WRITES = Pattern(
 )
 _MCP_TRIES = Pattern(r"(?i)browser|playwright|puppeteer|chrome|screenshot|simulator")
 _READS_CI = Commands("gh pr checks", "gh run view|watch|list")
-_TRIES_NOTHING = Commands(
+_LOOKS = (
     "ls|dir|cat|bat|head|tail|grep|egrep|rg|ag|find|fd|tree|wc|nl|stat|file|du|df|diff|cmp|comm",
-    "sed|awk|cut|tr|sort|uniq|jq|yq|tee|printf|column|paste|xxd|od|strings|base64|seq|rev|perl",
+    "sed|awk|cut|tr|sort|uniq|jq|yq|printf|column|paste|xxd|od|strings|base64|seq|rev|findstr",
     r"which|where|type|whoami|date|env|printenv|uname|ps|pgrep|lsof|test|\[+|true|false|read|wait",
     "basename|dirname|realpath|readlink|mktemp|exit|break|continue|popd|trap|shasum|sha256sum",
-    "cp|mv|rm|rmdir|touch|chmod|ln|tar|unzip|zip|rsync|patch|apply_patch|findstr|command|for|done",
+    "command|for|done|netstat|ss",
+    r"(?:Get|Select|Where|Format|Test|Measure|Sort|ForEach|Write)-\w+",
+    "cargo|go list|env|doc",
+    rf"{TASK_RUNNERS} {RUN_TASK} ls|list|view|info|why|tasks",
+)
+_ONLY_LOOKS = Commands(
+    *_LOOKS,
+    "git status|log|show|diff|grep|blame|describe|check-ignore|merge-base|cat-file|for-each-ref",
+    r"git rev-\w+|ls-\w+|show-ref|symbolic-ref|reflog",
+    r"git config|remote|branch|stash ... --get\S*|get-url|--list|list|--show-current",
+    r"gh|glab \w+ view|list|status|diff",
+)
+_CHANGES_AS_IT_LOOKS = Pattern(r"^sed (?:\S+ )*-i|^find .* -(?:delete|exec|ok)")
+_TRIES_NOTHING = Commands(
+    *_LOOKS,
+    "cp|mv|rm|rmdir|touch|chmod|ln|tar|unzip|zip|rsync|patch|apply_patch|tee|perl",
     "git|gh|glab|gofmt|goimports|prettier|black|isort|rustfmt",
     r"[A-Z][a-z]+-[A-Z]\w+",  # PowerShell's own.
-    "ruff|cargo|go format|fmt|mod|doc|list|env",
-    rf"{TASK_RUNNERS} {RUN_TASK} (?:fmt|format)\S*|ls|list|view|info|why|tasks",
+    "ruff|cargo|go format|fmt|mod",
+    rf"{TASK_RUNNERS} {RUN_TASK} (?:fmt|format)\S*",
 )
 _REHEARSAL = Pattern(r" (?:--help|--dry-run)(?: |$)|^kill -0 |^git stash (?:list|show)")
 _SETTINGS = Pattern(
@@ -101,6 +116,16 @@ def side_effects_of(run: Run) -> dict[str, Step]:
 def is_setting(path: str) -> bool:
     """Secrets, git's hooks or the machine's configuration, of which a commit shows nothing."""
     return _SETTINGS.occurs_in(path) and not _AGENTS_NOTES.occurs_in(path)
+
+
+def only_looks(step: Step) -> bool:
+    """It prepares, narrates or looks something up, and changes nothing."""
+    if _CHANGES_AS_IT_LOOKS.occurs_in(step.line) or any(
+        not is_by_product(write.path) for write in step.writes
+    ):
+        return False
+    is_lookup = _ONLY_LOOKS.occurs_in(step.line) or _ASKS_ABOUT_ITSELF.occurs_in(step.line)
+    return is_lookup or step.program in PASSIVE
 
 
 def trial_in(run: Run) -> Step | None:

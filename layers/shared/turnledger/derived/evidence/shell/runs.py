@@ -28,7 +28,8 @@ _MAX_COMPLAINTS = 50
 _CHANGES_FOLDER = Pattern(
     r"""\Acd +(?:"([^"$]+)"|'([^']+)'|([^\s;&|$"'-][^\s;&|$]*)) *(?:&&|;|$)"""
 )
-_SIGNAL_EXITS = {124, 130, 137, 141, 143}
+_TIMEOUT_EXIT = 124
+_SIGNAL_EXITS = {_TIMEOUT_EXIT, 130, 137, 141, 143}
 _SHOWS_FILE = Pattern(r"\A(?:sleep \d+ *(?:&&|;) *)?(?:cat|tail) [^;&|\n]*?(/[^\s;&|\"']+)")
 
 
@@ -73,9 +74,13 @@ class Run(Struct, dict=True):
         if self.ok is None:
             return self.in_background or self.use.result_at is None
         return not self.ok and (
-            self.exit_code in _SIGNAL_EXITS
-            or self.use.output.stopped
-            or _TIMED_OUT.occurs_in(self.output)
+            self.exit_code in _SIGNAL_EXITS or self.use.output.stopped or self.timed_out
+        )
+
+    @property
+    def timed_out(self) -> bool:
+        return self.ok is False and (
+            self.exit_code == _TIMEOUT_EXIT or _TIMED_OUT.occurs_in(self.output)
         )
 
     @property

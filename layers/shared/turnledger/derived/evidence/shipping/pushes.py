@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from turnledger.base.repositories.remotes import clean_remote
 from turnledger.derived.evidence.events import one_line
 from turnledger.derived.evidence.patterns import Commands, Pattern
 from turnledger.derived.evidence.shell.runs import Run
@@ -19,6 +20,7 @@ _REF_LINE = Pattern(
     r"^ *([-+*!=]?) +(?:\[[a-z ]+\]|[0-9a-f]{7,40}\.\.\.?[0-9a-f]{7,40}) +(?:\S+ +-> +)?(\S+)"
 )
 _NEW_TIP = Pattern(r"^[ +]*[0-9a-f]{7,40}\.\.\.?([0-9a-f]{7,40}) +\S+ +-> +(\S+)")
+_DESTINATION = Pattern(r"^To (\S+)$")
 _UP_TO_DATE = Pattern(r"^Everything up-to-date")
 _PUSH_FAILED = Pattern(
     r"^error: (?:failed to push|src refspec)|has no upstream branch|^remote: .*(?:denied|error)",
@@ -43,6 +45,15 @@ def branches_pushed(run: Run) -> list[str]:
     return list(_reported(run)) or [
         name for step in _attempts(run, PUSH) for name in _named(step) or [""]
     ]
+
+
+def repository_reached(run: Run) -> str:
+    """Where the last push or pull request went, if the output names it."""
+    if run.matching(PULL_REQUESTS) and (url := _URL.first(run.output)):
+        return clean_remote(url.rsplit("/", 2)[0].removesuffix("/-"))
+    # A hook may push elsewhere first.
+    named = [url for (url,) in _DESTINATION.captures(run.output)] if run.matching(PUSH) else []
+    return clean_remote(named[-1]) if named else ""
 
 
 def find_pull_requests(runs: list[Run]) -> list[PullRequest]:

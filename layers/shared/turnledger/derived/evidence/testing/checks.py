@@ -33,6 +33,12 @@ _ENDS_BUILT = Pattern(
     r"|compiled successfully in \d+ ms|Build success in \d+ms|Finished .* target\(s\) in .*)\s*\z"
 )
 _SAYS_NOTHING = Pattern(r"\A(?:\s|^[>$] .*|\(Bash completed with no output\))*\z")
+# The counts of tasks that a cache replayed and of all tasks, from Turborepo and Nx.
+_CACHED_TASKS = Pattern(
+    r"^ *Cached: +(\d+) cached, (\d+) total|cache .* for (\d+) out of (\d+) tasks"
+)
+# Gradle names only the kinds of task that there were, and the executed ones first.
+_NONE_EXECUTED = Pattern(r"^\d+ actionable tasks?: \d+ (?:up-to-date|from cache)")
 _KEEP_THE_END = {"tail", "tee", "cat"}
 _RUNS_LOOKED_AT = 5
 
@@ -54,6 +60,16 @@ def check_in(run: Run) -> CheckRun | None:
     elif not run.was_cut_short and _says_passed(run, steps):
         result = "failed" if verdicts.TASK_FAILED.occurs_in(run.output) else "passed"
     return CheckRun(run.event, one_line(", ".join(" ".join(s.words) for s in steps)), result)
+
+
+def is_replayed(run: Run) -> bool:
+    """A task runner ran nothing, and repeated an earlier result from its cache.
+
+    The edited files may be none of the task's inputs, so this need not speak for them.
+    """
+    counts = ([*filter(None, groups)] for groups in _CACHED_TASKS.captures(run.output))
+    is_whole = any(cached == total != "0" for cached, total in counts)
+    return is_whole or _NONE_EXECUTED.occurs_in(run.output)
 
 
 def _is_silent(run: Run, check: Step) -> bool:

@@ -1,16 +1,11 @@
 """What a turn and its subagents ran besides tests and shipping, read from their events."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain, dropwhile, takewhile
-
-from msgspec import structs
 
 from turnledger.base.jsontext import Json
 from turnledger.base.storage.interface import Store
-from turnledger.derived.evidence.calls import ToolUse
-from turnledger.derived.evidence.describe import describe
 from turnledger.derived.evidence.events import event_text
-from turnledger.derived.evidence.patterns import Pattern
 from turnledger.derived.evidence.shell.runs import Run
 from turnledger.derived.evidence.shell.steps import Step
 from turnledger.derived.evidence.side_effects import (
@@ -21,18 +16,19 @@ from turnledger.derived.evidence.side_effects import (
     side_effects_of,
     trial_in,
 )
+from turnledger.derived.evidence.testing.checks import is_replayed
+from turnledger.features.turns.brief.errors import unmended
 from turnledger.features.turns.brief.outputs import key_line
-from turnledger.features.turns.brief.shapes import Ran, Unmended
+from turnledger.features.turns.brief.repositories import work_elsewhere
+from turnledger.features.turns.brief.shapes import Elsewhere, Ran, Unfinished, Unmended
 from turnledger.features.turns.brief.threads import Thread
+from turnledger.features.turns.brief.unfinished import unfinished_in
 from turnledger.record.evidence import Failure, Verdict
-from turnledger.record.facts import Facts, Gap
+from turnledger.record.facts import Facts, Gap, SuiteFact
 from turnledger.record.family import descendants
 from turnledger.record.turns import Turn
 
 _MOST_EVENTS, _MOST_SUBAGENTS = 3000, 12
-_CHARS = 200
-_ONLY_SEARCHES = Pattern(r"\A(?:rg|e?grep|git grep) [^;&\n]*\z")
-_TURNED_DOWN = Pattern(r"(?i)\buser\b.*\b(?:want|reject|declin|den)|^Permission to use")
 _NOT_ALL_READ = Gap(
     "too_large", "Too long: side effects and runs by hand are only from its latest part."
 )
@@ -58,9 +54,14 @@ class Activity:
         self.gaps = [_NOT_ALL_READ] * (is_cut and with_events)
 
     def checks(self) -> list[Ran]:
-        every = [each for thread in self._threads for each in thread.checks.values()]
-        last = dict(every)
-        return [ran for subject, ran in every if last[subject] is ran]
+        """A rerun that hides its result, on the same source, leaves the verdict as it was."""
+        last: dict[str, Ran] = {}
+        for thread in self._threads:
+            for subject, ran in thread.checks.values():
+                before = last.pop(subject, ran)
+                stands = ran.result == "unknown" != before.result and not before.edited_since
+                last[subject] = before if stands else ran
+        return list(last.values())
 
     def trials(self) -> list[Ran]:
         return _last_of_each(chain.from_iterable(map(_trials, self._threads)))
@@ -95,39 +96,33 @@ class Activity:
         earlier = dropwhile(lambda event: event["type"] != "system", ending)
         return [event_text(event) for event in earlier if event["type"] == "text"][::-1]
 
-    def unmended(self, errors: Iterable[Failure]) -> Iterator[Unmended]:
-        """Each with its call. A check that passed later is mended, whatever ran beside it."""
-        own, uses = self._own, {use.result_at: use for use in self._own.uses}
-        uses |= {run.ended_at: run.use for run in own.runs if run.in_background}
-        last = dict(own.checks.values())
-        for error in errors:
-            if (use := uses.get(error.event - own.first)) is None:
-                yield Unmended(**structs.asdict(error))
-                continue
-            if _found_nothing(use):
-                continue
-            check = own.checks.get(use.event)
-            if (
-                check
-                and use.event not in own.tests
-                and last[check.subject].result == "passed" != check.ran.result
-            ):
-                continue
-            call = describe(own.events[use.event], own.cwd, use.tools, _CHARS)
-            if use.act.kind == "run":
-                call = call.removeprefix(f"{use.tool} ").replace(" 2>&1", "")
-            refused = use.output.refused and _TURNED_DOWN.occurs_in(error.message)
-            yield Unmended(**structs.asdict(error), call=call, refused=refused)
+    def unmended(self, errors: Iterable[Failure]) -> list[Unmended]:
+        return unmended(self._own, errors)
 
+    def unfinished(self) -> list[Unfinished]:
+        """A server that a subagent left running says little of the turn."""
+        found = chain.from_iterable(map(unfinished_in, self._threads))
+        return [each for each in found if not (each.request_id and each.ending == "no_end_seen")]
 
-def _found_nothing(use: ToolUse) -> bool:
-    """For a search, exit code 1 is an answer."""
-    is_silent = use.output.exit_code == 1 and not use.output.text.strip()
-    return is_silent and _ONLY_SEARCHES.occurs_in(use.act.command)
+    def elsewhere(self, remote: str) -> list[Elsewhere]:
+        return list(work_elsewhere(self._threads, self._own.folders.root or "", remote))
+
+    def deleted(self) -> list[str]:
+        """Not the scratch files that the turn itself made."""
+        patches = [patch for thread in self._threads for patch in thread.patches]
+        first = {patch.new: patch.action for patch in reversed(patches)}
+        last = {patch.new: patch.action for patch in patches}
+        gone = (path for path, action in last.items() if action == "delete")
+        return [path for path in gone if first[path] in ("delete", "update")]
+
+    def is_replayed(self, tests: SuiteFact) -> bool:
+        threads = (each for each in self._threads if each.subagent == tests.request_id)
+        runs = (thread.run_at.get(tests.event - thread.first) for thread in threads)
+        return any(run and is_replayed(run) for run in runs)
 
 
 def _trials(thread: Thread) -> list[Ran]:
-    suites = set(thread.tests.values())
+    suites = {suite.command for suite in thread.tests.values()}
     found = [
         thread.ran(use, use.tool.rpartition("__")[2], "failed" if use.failed else "passed")
         for use in thread.mcp_calls

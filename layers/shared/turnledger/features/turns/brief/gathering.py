@@ -2,15 +2,18 @@
 
 from msgspec import structs
 
+from turnledger.agents.tools import Tools, tools_of
+from turnledger.base.jsontext import text_at
 from turnledger.derived.branches import is_branch_unsure, starting_branch
+from turnledger.derived.evidence.testing.reruns import is_passing_rerun
 from turnledger.derived.passages import passage_of
-from turnledger.derived.rollup import whole_facts
+from turnledger.derived.rollup import as_run, whole_facts
 from turnledger.features.turns.brief.activity import Activity
 from turnledger.features.turns.brief.plans import unedited_files
 from turnledger.features.turns.brief.question import question_before, turns_before
 from turnledger.features.turns.brief.ranking import ranked_answer, ranked_prompt
 from turnledger.features.turns.brief.shapes import Brief
-from turnledger.record.facts import FileFact, Gap
+from turnledger.record.facts import Facts, FileFact, Gap, SuiteFact
 from turnledger.record.reader import ProjectReader
 from turnledger.record.totals import from_millionths
 from turnledger.record.turns import Turn, text_of
@@ -53,9 +56,13 @@ def brief_of(reader: ProjectReader, turn: Turn, *, with_events: bool = True) -> 
         answer=structs.replace(facts.answer or passage_of(answer), caveats=caveats),
         answer_sentences=said,
         last_words=facts.last_words,
-        tool_counts=facts.tool_counts,
+        tool_counts=_unwrapped(facts.tool_counts, tools_of(envelope)),
         edited=facts.edited or [FileFact(path, 0, is_counted=False) for path in facts.files],
+        deleted=activity.deleted(),
         tests=facts.tests,
+        tests_replayed=facts.tests is not None and activity.is_replayed(facts.tests),
+        other_suites=_other_suites(facts),
+        ci=facts.ci,
         check=facts.check,
         checks=activity.checks(),
         trials=activity.trials(),
@@ -66,8 +73,28 @@ def brief_of(reader: ProjectReader, turn: Turn, *, with_events: bool = True) -> 
         pushes=facts.pushes,
         pull_requests=facts.pull_requests,
         deploys=facts.deploys,
-        errors=list(activity.unmended(errors)),
+        elsewhere=activity.elsewhere(text_at(envelope, "remote")),
+        unfinished=activity.unfinished(),
+        errors=activity.unmended(errors),
         signals=facts.signals,
         gaps=facts.gaps + activity.gaps if turn.derivation else [_NOT_UPGRADED],
         subagents=facts.subagents,
     )
+
+
+def _unwrapped(counts: list[tuple[str, int]], tools: Tools) -> list[tuple[str, int]]:
+    """Without the calls that only carried others, unless no other is known."""
+    inner = [(tool, count) for tool, count in counts if tool not in tools.toolset(tool).wrappers]
+    return inner or counts
+
+
+def _other_suites(facts: Facts) -> list[SuiteFact]:
+    runs = [suite for suite in facts.suites if facts.tests and suite.command != facts.tests.command]
+    return [
+        suite
+        for suite in runs
+        if not any(
+            is_passing_rerun(as_run(later), as_run(suite))
+            for later in facts.suites[facts.suites.index(suite) + 1 :]
+        )
+    ]

@@ -11,15 +11,16 @@ from turnledger.base.ids import short_id
 from turnledger.features.turns.brief.folders import by_folder
 from turnledger.features.turns.brief.quoting import chosen, quoted
 from turnledger.record.evidence import Signal
-from turnledger.record.facts import Action, Gap, SuiteFact
+from turnledger.record.facts import Action, Gap, PushFact, SuiteFact
 
 if TYPE_CHECKING:
-    from turnledger.features.turns.brief.shapes import Brief, Ran, Unmended
+    from turnledger.features.turns.brief.shapes import Brief, Ran, Unmended, Work
 
 T = TypeVar("T")
 Tone = Literal["", "good", "warn", "bad"]
 
 _FEW = 3
+_MOST_COMPARED = 50
 _TERSE = 32
 """At this length of quotation, files form one group, and sums and mended runs go unmarked."""
 _TONES: dict[str, Tone] = {"passed": "good", "succeeded": "good", "failed": "bad"}
@@ -27,6 +28,13 @@ _EARLIER = {
     "question": "In reply to",
     "answer": "Previous turn's answer",
     "prompt": "Previous turn's prompt",
+}
+_REPLAYED = "replayed from a cache"
+_ENDINGS = {
+    "timed_out": "timed out",
+    "stopped": "stopped",
+    "wait_timed_out": "no result before the wait timed out",
+    "no_end_seen": "in the background, no end seen",
 }
 _UNCERTAIN = {"succeeded": "", "failed": "FAILED ", "unknown": "result unknown: "}
 
@@ -63,7 +71,7 @@ def heading(brief: Brief, date: str, *, with_outcome: bool = True) -> str:
 
 def lines_of(brief: Brief, detail: Detail) -> list[Line]:
     """`@12` is event 12, and `@12 of ID` that of a subagent."""
-    parts = (_request, _answer, _work, _checks, _shipped, _left, _trouble)
+    parts = (_request, _answer, _work, _tests, _checks, _shipped, _left, _trouble)
     return [line for part in parts for line in part(brief, detail)]
 
 
@@ -107,12 +115,32 @@ def _work(brief: Brief, detail: Detail) -> Iterator[Line]:
         yield Line("Files", f"{folder.text} {_at(folder.event, folder.request_id)}{note}")
     if not folders:
         yield Line("Files", "no edit seen")
-    yield _tests(brief.tests, detail) if brief.tests else Line("Tests", "no run seen")
+    deleted = [ending(path, detail.quote) for path in brief.deleted]
+    yield from _some("Deleted", deleted, detail.entries + 1)
 
 
-def _tests(tests: SuiteFact, detail: Detail) -> Line:
+def _tests(brief: Brief, detail: Detail) -> Iterator[Line]:
+    yield _last_run(brief, brief.tests, detail) if brief.tests else Line("Tests", "no run seen")
+    failed_last = sorted(brief.other_suites, key=lambda suite: suite.last == "failed")
+    for suite in failed_last[-max(detail.entries - 1, 1) :]:
+        if suite.last == "failed" or detail.quote > _TERSE:
+            text = f"earlier {suite.last}: {opening(suite.command, detail.quote)} {_of(suite)}"
+            yield Line("Tests", text, _TONES[suite.last])
+    if ci := brief.ci:
+        is_stale = any(_order(push) > _order(ci) and not push.up_to_date for push in brief.pushes)
+        text = f"{ci.last}{' before the last push' * is_stale}{_failing(ci, detail)} {_of(ci)}"
+        yield Line("CI", text, _TONES[ci.last])
+
+
+def _failing(suite: SuiteFact, detail: Detail) -> str:
+    return f"; failing: {opening(', '.join(suite.failing), detail.quote)}" * bool(suite.failing)
+
+
+def _last_run(brief: Brief, tests: SuiteFact, detail: Detail) -> Line:
     verdict = "result unknown" if tests.last == "unknown" else tests.last
     notes = [
+        brief.tests_replayed and _REPLAYED,
+        _outside(brief, "test", tests, detail).strip(" ()"),
         tests.partial and "part of the suite",
         tests.folder and f"in {ending(tests.folder, detail.quote)}",
         tests.last_whole and f"an earlier whole run {tests.last_whole}",
@@ -122,7 +150,7 @@ def _tests(tests: SuiteFact, detail: Detail) -> Line:
         and f"{tests.failed} of {tests.runs} runs failed",
     ]
     noted = ", ".join(note for note in notes if note)
-    failing = f"; failing: {opening(', '.join(tests.failing), detail.quote)}" * bool(tests.failing)
+    failing = _failing(tests, detail)
     failing += f"; {opening(tests.reason, detail.quote * 2)}" * bool(tests.reason)
     command = opening(tests.command, detail.quote)
     text = f"last run {verdict}{noted and f' ({noted})'}: {command}{failing} {_of(tests)}"
@@ -139,6 +167,8 @@ def _checks(brief: Brief, detail: Detail) -> Iterator[Line]:
     for check in checks[-detail.entries - (not brief.tests) :]:
         verdict: str = "result unknown" if check.result == "unknown" else check.result
         verdict += f" in {ending(check.folder, detail.quote)}" * bool(check.folder)
+        verdict += _outside(brief, "check", check, detail)
+        verdict += f" ({_REPLAYED})" * check.replayed
         verdict += ", then source was edited" * check.edited_since
         text = f"{verdict}: {_ran(check, detail)}"
         yield Line("Build or lint", text, _TONES.get(check.result, "warn"))
@@ -172,23 +202,24 @@ def _left(brief: Brief, detail: Detail) -> Iterator[Line]:
 def _shipped(brief: Brief, detail: Detail) -> Iterator[Line]:
     commits = [
         f"{'unconfirmed' if made.unconfirmed else (made.sha or 'no SHA shown')[:12]} "
-        f"{opening(made.message, detail.quote)} {_of(made)}"
+        f"{opening(made.message, detail.quote)}{_outside(brief, 'commit', made, detail)} "
+        f"{_of(made)}"
         for made in brief.commits
     ]
     yield from _some("Commits", commits, detail.entries, last=True)
-    # A push that had nothing to send must not crowd out the one that sent the work.
-    sent = any(push.result == "succeeded" and not push.up_to_date for push in brief.pushes)
     pushes = {
         _UNCERTAIN[push.result]
         + "already up to date: " * push.up_to_date
         + "forced " * push.forced
         + "deleted " * push.deleted
-        + (opening(f"{push.remote} {push.branch}".strip(), 60) or "target not shown"): push
+        + (opening(f"{push.remote} {push.branch}".strip(), 60) or "target not shown")
+        + _outside(brief, "push", push, detail): push
         for push in brief.pushes
-        if not (sent and push.up_to_date)
+        if not _is_superseded(push, brief.pushes[-_MOST_COMPARED:])
     }
     requests = {
-        f"{_UNCERTAIN[each.result]}{each.action} {_number(each.name)}".strip(): each
+        f"{_UNCERTAIN[each.result]}{each.action} {_number(each.name)}".strip()
+        + _outside(brief, "pull_request", each, detail): each
         for each in brief.pull_requests
     }
     deploys = {
@@ -198,13 +229,45 @@ def _shipped(brief: Brief, detail: Detail) -> Iterator[Line]:
         latest = sorted(actions.items(), key=lambda entry: entry[1].at)
         texts = [f"{text} {_of(action)}" for text, action in latest]
         yield from _some(label, texts, detail.entries + 1, last=True)
+        if label == "Pushes" and brief.commits and not _is_push_last(brief):
+            yield Line(label, "none seen" + " after the last commit" * bool(texts))
     if brief.edited and not brief.commits:
         yield Line("Commits", "none seen")
-    elif brief.commits and not brief.pushes:
-        yield Line("Pushes", "none seen")
+
+
+def _is_superseded(push: PushFact, pushes: list[PushFact]) -> bool:
+    """One that failed or had nothing to send must not crowd out the one that sent the work."""
+    sent = [each for each in pushes if each.result == "succeeded" and not each.up_to_date]
+    if push.up_to_date:
+        return bool(sent)
+    later = (each for each in sent if _order(each) > _order(push))
+    return push.result != "succeeded" and any(
+        push.branch in ("", each.branch) and push.deleted == each.deleted for each in later
+    )
+
+
+def _is_push_last(brief: Brief) -> bool:
+    return any(_order(push) >= _order(brief.commits[-1]) for push in brief.pushes)
+
+
+def _order(action: Action) -> tuple[str, int]:
+    return action.at, action.event
+
+
+def _outside(brief: Brief, work: Work, done: Action | Ran, detail: Detail) -> str:
+    for each in brief.elsewhere:
+        if (each.work, each.event, each.request_id) == (work, done.event, done.request_id):
+            return f" (outside the project, in {ending(each.place, max(detail.quote, 40))})"
+    return ""
 
 
 def _trouble(brief: Brief, detail: Detail) -> Iterator[Line]:
+    unfinished = [
+        f"{_ENDINGS[each.ending]}: {opening(each.call, detail.quote)} "
+        + _at(each.event, each.request_id)
+        for each in brief.unfinished
+    ]
+    yield from _some("Unfinished", unfinished, detail.entries, "warn", last=True)
     errors = {error.call if error.refused else error.message: error for error in brief.errors}
     texts = [_error(each, detail) for each in sorted(errors.values(), key=lambda each: each.event)]
     yield from _some("Unmended errors", texts, detail.entries, "bad", last=True)

@@ -20,6 +20,9 @@ from turnledger.record.facts import (
 )
 from turnledger.record.turns import Outcome
 
+Work = Literal["test", "check", "commit", "push", "pull_request"]
+Ending = Literal["timed_out", "stopped", "wait_timed_out", "no_end_seen"]
+
 
 class Question(Struct, frozen=True, omit_defaults=True, rename="camel"):
     """From an earlier turn: the agent's question, else how its answer ended, or its prompt."""
@@ -51,6 +54,24 @@ class Ran(Struct, frozen=True, omit_defaults=True, rename="camel"):
     request_id: str | None = None
     folder: str = ""
     """Where a check ran, if that is below the project's root."""
+    replayed: bool = False
+    """A task runner took the result, or that of one check in the call, from its cache."""
+
+
+class Elsewhere(Struct, frozen=True, omit_defaults=True, rename="camel"):
+    """Work outside the turn's repository. `place` is `owner/name` if git showed it, or a folder."""
+
+    event: int
+    work: Work
+    place: str
+    request_id: str | None = None
+
+
+class Unfinished(Struct, frozen=True, omit_defaults=True, rename="camel"):
+    event: int
+    call: str
+    ending: Ending
+    request_id: str | None = None
 
 
 class Unmended(Failure, omit_defaults=True):
@@ -91,7 +112,15 @@ class Brief(Struct, frozen=True, kw_only=True, omit_defaults=True, rename="camel
     """The agent's, if it gave no answer."""
     tool_counts: list[tuple[str, int]] = []
     edited: list[FileFact] = []
+    deleted: list[str] = []
+    """Those of the edited files that it removed."""
     tests: SuiteFact | None = None
+    tests_replayed: bool = False
+    """A task runner took the last run's result from its cache."""
+    other_suites: list[SuiteFact] = []
+    """The last run of each earlier test command that no later run takes in, oldest first."""
+    ci: SuiteFact | None = None
+    """The last verdict of CI that it read."""
     check: CheckFact | None = None
     checks: list[Ran] = []
     """The last run of each build, lint or type check, oldest first."""
@@ -107,8 +136,10 @@ class Brief(Struct, frozen=True, kw_only=True, omit_defaults=True, rename="camel
     pushes: list[PushFact] = []
     pull_requests: list[PullRequestFact] = []
     deploys: list[DeployFact] = []
+    elsewhere: list[Elsewhere] = []
+    unfinished: list[Unfinished] = []
     errors: list[Unmended] = []
-    """Those that were never mended, but for refusals whose reason is among the remarks."""
+    """Those that were neither mended nor worked around, and that no other member tells."""
     signals: list[Signal] = []
     gaps: list[Gap] = []
     subagents: list[Subagent] = []

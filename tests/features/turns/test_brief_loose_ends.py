@@ -1,0 +1,135 @@
+"""What a brief says of work that was done elsewhere, done another way, or not finished."""
+
+import pytest
+
+from tests.features.turns.test_brief import lines
+from tests.ledger import bash, call, commit, edit, turn_with
+
+SHOP = {"cwd": "/work/shop", "remote": "github.com/acme/shop"}
+COMMITTED = "[main 3f2a9c1] Rates\n 1 file changed"
+
+
+def failed(command, message):
+    return bash(command, f"Exit code 1\n{message}", error=True)
+
+
+def pushed(to="git@github.com:acme/shop.git", before=""):
+    return bash(f"{before}git push origin main", f"To {to}\n   1a2b3c4..3f2a9c1  main -> main")
+
+
+@pytest.mark.parametrize(
+    ("before", "mark"),
+    [
+        ("cd ../docs && ", " (outside the project, in /work/docs)"),
+        ("cd src && ", ""),
+        ("git worktree add ../tax && cd ../tax && ", ""),
+        ("cd $DIR && ", ""),
+    ],
+)
+def test_commit_in_another_repository_is_marked(api, before, mark):
+    api.post_turn(turn_with(bash(f"{before}git commit -m Rates", COMMITTED), **SHOP))
+    assert lines(api)["Commits"] == f"3f2a9c1 Rates{mark} @0"
+
+
+@pytest.mark.parametrize(
+    ("name", "mark"), [("docs", " (outside the project, in acme/docs)"), ("shop", "")]
+)
+def test_remote_that_git_names_tells_whose_push_it_was(api, name, mark):
+    api.post_turn(turn_with(pushed(f"git@github.com:acme/{name}.git", "cd ../copy && "), **SHOP))
+    assert lines(api)["Pushes"] == f"origin main{mark} @0"
+
+
+def test_push_gives_way_to_its_retry_and_does_not_cover_a_later_commit(api):
+    rejected = failed("git push origin main", " ! [rejected] main -> main (fetch first)")
+    api.post_turn(turn_with(rejected, pushed(), commit("4b5c6d7")))
+    assert lines(api)["Pushes"] == "origin main @2; none seen after the last commit"
+
+
+@pytest.mark.parametrize(
+    ("error", "then", "stands"),
+    [
+        (failed("git checkout tax", "fatal: in use"), bash("git worktree add ../t tax"), False),
+        (failed("git checkout tax", "fatal: in use"), bash("git status"), True),
+        (failed("npm run docs", "npm: not found"), bash("pnpm docs"), False),
+        (
+            failed("gh pr edit 7 -t A", "error: old"),
+            bash("gh api -X PATCH repos/a/b/pulls/7"),
+            False,
+        ),
+        (
+            failed("gh pr edit 7 -t A", "error: old"),
+            bash("gh api -X PATCH repos/a/b/pulls/8"),
+            True,
+        ),
+        (failed("rm out.txt", "rm: out.txt: No such file or directory"), bash("ls"), False),
+        (failed("git show v2", "fatal: bad revision"), edit("a.py"), False),
+        (failed("gh pr view 7", "HTTP 403: Forbidden"), edit("a.py"), True),
+        (edit("a.py", error=True), bash("sed -i s/a/b/ a.py"), False),
+        (edit("a.py", error=True), bash("sed -i s/a/b/ b.py"), True),
+    ],
+)
+def test_error_that_was_worked_around_is_left_out(api, error, then, stands):
+    api.post_turn(turn_with(error, then))
+    assert ("Unmended errors" in lines(api)) == stands
+
+
+@pytest.mark.parametrize(("cached", "note"), [(3, " (replayed from a cache)"), (2, "")])
+def test_result_from_a_cache_is_marked(api, cached, note):
+    report = f" Tasks:    3 successful, 3 total\nCached:    {cached} cached, 3 total"
+    api.post_turn(turn_with(bash("pnpm typecheck", report), bash("pnpm test", report)))
+    assert lines(api)["Build or lint"] == f"passed{note}: pnpm typecheck @0"
+    assert lines(api)["Tests"] == f"last run passed{note}: pnpm test @2"
+
+
+def test_command_that_timed_out_is_told_until_it_is_done(api):
+    slow = bash("./review.sh", "Exit code 143\nCommand timed out after 2m", error=True)
+    api.post_turn(turn_with(slow))
+    assert lines(api)["Unfinished"] == "timed out: ./review.sh @0"
+    assert "Unmended errors" not in lines(api)
+    api.post_turn(turn_with(slow, bash("./review.sh"), id="t2"))
+    assert "Unfinished" not in lines(api, "t2")
+
+
+def test_job_with_no_end_is_told(api):
+    job = bash("./review.sh", "Command running in background with ID: b1")
+    wait = call("TaskOutput", {"task_id": "b1"}, "<retrieval_status>timeout</retrieval_status>")
+    api.post_turn(turn_with(job))
+    assert lines(api)["Unfinished"] == "in the background, no end seen: ./review.sh @0"
+    api.post_turn(turn_with(job, wait, id="t2"))
+    assert lines(api, "t2")["Unfinished"] == "no result before the wait timed out: ./review.sh @0"
+
+
+def test_subagent_that_never_replied_is_told(api):
+    start = call("send_input", {"target": "a7", "message": "Review the patch"})
+    wait = call("wait_agent", {"targets": ["a7"]}, '{"status":{},"timed_out":true}')
+    reply = call("wait_agent", {"targets": ["a7"]}, '{"status":{"a7":"Fine"},"timed_out":false}')
+    api.post_turn(turn_with(start, wait, provider="codex"))
+    assert lines(api)["Unfinished"].endswith("timed out: subagent: Review the patch @2")
+    api.post_turn(turn_with(start, wait, reply, provider="codex", id="t2"))
+    assert "Unfinished" not in lines(api, "t2")
+
+
+def test_wrapped_call_counts_once(api):
+    steps = (
+        call("exec", {"input": "await tools.exec_command()"}),
+        call("exec_command", {"cmd": "ls"}),
+    )
+    api.post_turn(turn_with(*steps, provider="codex"))
+    assert lines(api)["Calls"] == "exec_command 1"
+
+
+def test_pass_of_one_suite_does_not_hide_the_failure_of_another(api):
+    api.post_turn(
+        turn_with(failed("jest", "Tests: 1 failed, 1 total"), bash("pytest", "3 passed in 1s"))
+    )
+    assert lines(api)["Tests"].endswith(": pytest @2; earlier failed: jest @0")
+
+
+def test_verdict_of_ci_does_not_cover_a_later_push(api):
+    api.post_turn(turn_with(bash("gh pr checks 7", "test\tpass\t1m\thttps://ci.test/1"), pushed()))
+    assert lines(api)["CI"] == "passed before the last push @0"
+
+
+def test_deleted_file_is_named_unless_the_turn_made_it(api):
+    api.post_turn(turn_with(bash("echo a > try.py"), bash("rm try.py cart.py")))
+    assert lines(api)["Deleted"] == "cart.py"
