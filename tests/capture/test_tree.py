@@ -114,6 +114,29 @@ def test_turn_is_on_the_branch_that_was_checked_out_at_its_prompt(api, session, 
     assert api.listed("/api/gv/turns", "turns", branch="main") == []
 
 
+@pytest.mark.parametrize(
+    ("person", "expected"),
+    [("true", ["cart.py"]), ("git commit -qam Mine", []), ("git checkout cart.py", [])],
+)
+def test_git_tells_whether_a_commit_holds_an_earlier_turns_edit(api, session, person, expected):
+    session.run("echo d >> cart.py", edit("cart.py", "c\n", "c\nd\n"))
+    api.post_turn(session.turn() | {"id": "t0", "requestedAt": "2026-01-01T10:00:00Z"})
+    session.shell(f"{person}; echo two >> notes.txt; echo x > .env")
+    later = Session(session.root)
+    later.hook("prompt")
+    later.run("git add . && git commit -qm Notes")
+    assert [signal["detail"] for signal in later.stop(api).get("signals", [])] == expected
+    (made,) = api.summary(mode="full")["turn"]["tree"]["commits"]
+    assert made["files"] == [*expected, "notes.txt"]
+
+
+def test_edit_that_was_taken_back_is_not_an_untested_commit(api, session):
+    session.hook("prompt")
+    session.run("echo d >> cart.py", edit("cart.py", "c\n", "c\nd\n"))
+    session.run("git checkout cart.py; echo two >> notes.txt; git commit -qam Notes")
+    assert "signals" not in session.stop(api)
+
+
 def test_edit_that_the_transcript_shows_is_not_counted_twice(api, session):
     session.hook("prompt")
     session.run("printf 'a\\nB\\nc\\n' > cart.py", edit("cart.py", "b\n", "B\n"))

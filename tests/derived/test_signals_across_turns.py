@@ -8,6 +8,7 @@ from turnledger.derived.replay import replay
 
 PASSES = bash("pytest", "3 passed in 1s")
 FAILS = bash("pytest", "1 failed in 1s", error=True)
+ADDS = bash("git add a.py")
 SPAWN = call("Agent", {"prompt": "Finish it."})
 
 
@@ -26,12 +27,21 @@ def untested(api):
 
 @pytest.mark.parametrize("store_kind", ["sqlite"])
 @pytest.mark.parametrize("order", list(permutations(range(3))))
-@pytest.mark.parametrize(("between", "expected"), [(bash("ls"), ["t3"]), (PASSES, [])])
+@pytest.mark.parametrize(
+    ("between", "expected"),
+    [
+        (bash("ls"), ["t3"]),
+        (edit("b.py"), ["t3"]),
+        (bash("git add b.py && git commit -m b", "[main 2b3c4d5] b"), ["t3"]),
+        (bash("git commit -am b", "[main 2b3c4d5] b"), []),
+        (PASSES, []),
+    ],
+)
 def test_untested_commit_is_the_same_in_any_order_and_derived_again(
     store, order, between, expected
 ):
     api = Api.over(store)
-    turns = [turn(1, edit("a.py")), turn(2, between), turn(3, commit("1a2b3c4"))]
+    turns = [turn(1, edit("a.py")), turn(2, between), turn(3, ADDS, commit("1a2b3c4"))]
     for number in order:
         api.post_turn(turns[number])
     assert untested(api) == expected
@@ -43,9 +53,9 @@ def test_untested_commit_is_the_same_in_any_order_and_derived_again(
 
 def test_untested_commit_goes_with_the_turn_that_made_the_edit(api):
     api.post_turn(turn(1, edit("a.py")))
-    api.post_turn(turn(2, commit("1a2b3c4")))
+    api.post_turn(turn(2, ADDS, commit("1a2b3c4")))
     assert api.summary("t2")["signals"] == [
-        {"kind": "untested-commit", "event": 0, "detail": "a.py"}
+        {"kind": "untested-commit", "event": 2, "detail": "a.py"}
     ]
     api.delete("/api/gv/turns/t1")
     assert untested(api) == []
@@ -64,12 +74,63 @@ def test_untested_commit_goes_with_the_turn_that_made_the_edit(api):
             bash("git add docs && git status", "Changes to be committed:\n\tmodified: docs/a.md"),
             commit("1a2b3c4"),
         ),
+        (edit("a.py"), bash("git add b.py"), commit("1a2b3c4")),
+        (edit("a.py"), bash("git add README.md NEWS.md"), commit("1a2b3c4")),
         (edit("a.py"), SPAWN, commit("1a2b3c4")),
     ],
 )
 def test_commit_that_was_tested_or_holds_no_source_is_not_signalled(api, steps):
     api.post_turn(turn(1, *steps))
     assert untested(api) == []
+
+
+def committing(command, *lines):
+    return bash(command, "\n".join(["[main 1a2b3c4] Fix", *lines]))
+
+
+ALL, TRACKED = committing("git add -A && git commit -m Fix"), committing("git commit -am Fix")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [ALL],
+        [edit("README.md"), TRACKED],
+        [bash("git add src/b.py"), commit("1a2b3c4")],
+        [bash("git add a.py"), commit("1a2b3c4")],
+        [bash("git add src/a.py README.md"), commit("1a2b3c4")],
+        [bash("git status -s", " M README.md"), ALL],
+        [bash("git status -s", "?? src/a.py\n M README.md"), TRACKED],
+        [bash("git status -s", " M src/a.py\nM  README.md"), commit("1a2b3c4")],
+        [bash("git diff --stat HEAD~1", " src/a.py | 2 +-"), ALL],
+        [bash("git diff --stat; git log -1 --stat", " src/a.py | 2 +-"), ALL],
+        [committing("git add docs && git commit -m Fix && git status -s", "M  src/a.py")],
+    ],
+)
+def test_edit_that_a_person_may_have_committed_does_not_fall_on_the_next_commit(api, steps):
+    api.post_turn(turn(1, edit("src/a.py")))
+    api.post_turn(turn(2, *steps))
+    assert untested(api) == []
+
+
+@pytest.mark.parametrize("store_kind", ["sqlite"])
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [committing("cd src && git add a.py && git commit -m Fix")],
+        [bash("git status", "Changes not staged for commit:\n\tmodified:   src/a.py"), TRACKED],
+        [bash("git status -s", "?? src/a.py"), ALL],
+        [bash("git status -s", " M src/a.py"), bash("git add src"), commit("1a2b3c4")],
+        [bash("git status -s", "M  src/a.py"), commit("1a2b3c4")],
+        [bash("git diff --stat", " src/a.py | 2 +-"), ALL],
+        [bash("git diff --cached --name-only", "src/a.py"), commit("1a2b3c4")],
+        [committing("git add . && git commit -m Fix", " create mode 100644 src/a.py")],
+    ],
+)
+def test_commit_that_is_shown_to_hold_an_earlier_turns_edit_names_that_file(api, steps):
+    api.post_turn(turn(1, edit("src/a.py"), edit("src/z.py")))
+    api.post_turn(turn(2, *steps))
+    assert [signal["detail"] for signal in api.summary("t2")["signals"]] == ["src/a.py"]
 
 
 @pytest.mark.parametrize("order", [list, reversed])

@@ -107,6 +107,8 @@ def find_facts(posted: Posted, evidence: Evidence, created_at: str, spent: Total
                 at=at(stage.event),
                 kind=stage.kind,
                 file=stage.file[-_COMMAND_CHARS:],
+                files=stage.files,
+                is_whole=stage.is_whole,
             )
             for stage in evidence.stages
         ),

@@ -70,9 +70,7 @@ def first_signals(facts: Facts) -> dict[SignalKind, int]:
 
 def _stages_left_by(store: Store, turn: Turn) -> list[StageFact]:
     facts = whole_facts(store, turn, depth=1) if turn.facts.unrolled else turn.facts
-    if any(gap.kind == "missing_subagent" for gap in facts.gaps):
-        return [structs.replace(stage, kind="test") for stage in facts.stages[-1:]]
-    return facts.stages[-1:]
+    return untested.left_by(facts)
 
 
 def _with_subagents(store: Store, own: Facts, subagents: Sequence[Turn], depth: int) -> Facts:

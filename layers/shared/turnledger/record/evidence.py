@@ -151,7 +151,11 @@ class Stage(Struct):
 
     event: int
     kind: StageKind
-    file: str
+    file: str = ""
+    files: list[str] = []
+    """The source that a commit is shown to hold."""
+    is_whole: bool = False
+    """It holds no other."""
 
 
 class Evidence(Struct):

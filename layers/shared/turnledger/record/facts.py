@@ -83,6 +83,10 @@ class StageFact(Action, frozen=True, kw_only=True):
 
     kind: StageKind
     file: str = ""
+    files: list[str] = []
+    """The source that a commit is shown to hold, or that the edits just before this one changed."""
+    is_whole: bool = False
+    """The commit holds no other source."""
 
 
 class DeployFact(Action, frozen=True, kw_only=True):

@@ -26,10 +26,12 @@ class TreeChange(Struct, frozen=True, omit_defaults=True):
     """The hunks of a unified diff. Empty for a file that is binary or too large."""
 
 
-class TreeCommit(Struct, frozen=True):
+class TreeCommit(Struct, frozen=True, omit_defaults=True):
     sha: Annotated[str, Meta(pattern=r"\A[0-9a-f]{7,64}\Z")]
     subject: str
     at: int
+    files: list[_Path] | None = None
+    """All that it changed, from the root, if they are known."""
 
 
 class Tree(Struct, frozen=True, omit_defaults=True):

@@ -14,7 +14,7 @@ from turnledger.record.tree import Tree, TreeChange, TreeCommit
 MOST_DIRTY_FILES = 5_000
 MOST_CHANGES = 1_000
 MOST_DIFF_BYTES = 500_000
-_MOST_MOVES = 100
+_MOST_MOVES, _MOST_COMMITTED_FILES = 100, 200
 _OWN_COMMIT = re.compile(r"commit(?: \((?:initial|amend)\))?: (.*)")
 
 
@@ -47,16 +47,22 @@ def compare(root: Path, before: Baseline, until: int, removals: Removals, *, sha
         with Git.of(root) as git:
             moves = git.moves_since(before.reflog_size)
             changes, unsure = _changes(git, before, moves, removals)
+            commits = _commits(git, moves)
     except (GitError, OSError) as error:
         return Tree(str(root), until, fault=str(error))
-    commits = [
-        TreeCommit(move.new, own[1][:200], move.seconds * 1000)
-        for move in moves[-_MOST_MOVES:]
-        if (own := _OWN_COMMIT.match(move.reason))
-    ]
     if shared:
         changes, unsure = [], unsure + len(changes)
     return Tree(str(root), until, changes, commits, unsure, shared)
+
+
+def _commits(git: Git, moves: list[Move]) -> list[TreeCommit]:
+    commits = []
+    for move in moves[-_MOST_MOVES:]:
+        if own := _OWN_COMMIT.match(move.reason):
+            held = git.between(move.old, move.new)
+            files = Files(git).allowed(held) if len(held) <= _MOST_COMMITTED_FILES else None
+            commits.append(TreeCommit(move.new, own[1][:200], move.seconds * 1000, files))
+    return commits
 
 
 def _changes(

@@ -112,7 +112,7 @@ def examine(
         mark_mended(events, uses, runs, found)
     found.too_large = [run.event for run in runs if run.is_too_large]
     found.too_large += [edit.event for edit in found.edits[MAX_EDITS - 1 :]]
-    found.stages = find_stages(found, runs, cwd)
+    found.stages = find_stages(found, runs, Folders(cwd, root), tree)
     found.signals = find_signals(events, uses, runs, patches, found, cwd=cwd, answer=answer)
     if len(every) > len(patches):
         found.edits = list_edits(every)

@@ -1,42 +1,56 @@
 """The order in which a turn edited source, ran tests and committed."""
 
 from bisect import bisect_right
+from collections.abc import Iterator
 
+from turnledger.derived.evidence.editing.edits import Folders
 from turnledger.derived.evidence.events import is_absolute, relative_path
-from turnledger.derived.evidence.paths import has_suffix, is_source
-from turnledger.derived.evidence.patterns import Commands, Pattern, mention_of
+from turnledger.derived.evidence.paths import is_source
 from turnledger.derived.evidence.shell.runs import Run
-from turnledger.derived.evidence.shell.steps import operands
 from turnledger.derived.evidence.shipping.commits import COMMIT
+from turnledger.derived.evidence.shipping.contents import Contents, seen_in_tree, shown_by_calls
 from turnledger.derived.evidence.testing.runners import MAY_RUN_TESTS
-from turnledger.record.evidence import Evidence, Stage
+from turnledger.record.evidence import Commit, Evidence, Stage
+from turnledger.record.tree import Tree
 
-_STAGES_FILES = Commands("git add|rm|mv")
-_MAY_STAGE = mention_of(_STAGES_FILES, COMMIT)
-_TAKES_ALL = Pattern(r"^git (?:\S+ )*commit(?: \S+)* (?:-[a-z]*a[a-z]*|--all)(?: |$)")
 _ORDER = ("edit", "test", "commit")
-_STAGED = Pattern(r"^Changes to be committed:\n(?: .*\n)*((?:\t.*(?:\n|$))+)")
-_RUNS_LOOKED_BACK = 10
+_RUNS_LOOKED_BACK, _MOST_COMMITS_READ = 10, 100
 
 
-def find_stages(found: Evidence, runs: list[Run], cwd: str | None) -> list[Stage]:
-    """A command that may have run tests counts as a test run. Merges are left out."""
+def find_stages(
+    found: Evidence, runs: list[Run], folders: Folders, tree: Tree | None
+) -> list[Stage]:
+    """A command that may have run tests counts as a test run."""
     checks = [
         *(test.event for test in found.tests),
         *(run.event for run in runs if run.matching(MAY_RUN_TESTS)),
         *(call.event for call in found.unread),
     ]
-    events = [run.event for run in runs]
-    stages = [Stage(e.event, "edit", e.file) for e in found.edits if is_source(e.file, cwd)]
-    stages += [Stage(event, "test", "") for event in checks]
-    since = 0
-    for commit in {commit.event: commit for commit in found.commits}.values():
-        end = bisect_right(events, commit.event)
-        staging, since = runs[max(since, end - _RUNS_LOOKED_BACK) : end], end
-        is_ours = not _is_elsewhere(runs[end - 1], cwd) and not _holds_no_source(staging)
-        if is_ours and not commit.message.startswith("Merge "):
-            stages.append(Stage(commit.event, "commit", ""))
+    stages = [Stage(e.event, "edit", e.file) for e in found.edits if is_source(e.file, folders.cwd)]
+    stages += [Stage(event, "test") for event in checks]
+    stages += _commits(found.commits, runs, folders, tree)
     return sorted(stages, key=lambda stage: (stage.event, _ORDER.index(stage.kind)))
+
+
+def _commits(
+    commits: list[Commit], runs: list[Run], folders: Folders, tree: Tree | None
+) -> Iterator[Stage]:
+    """Merges are left out, and so are commits that are shown to hold no source."""
+    by_call: dict[int, list[Commit]] = {}
+    for commit in commits:
+        by_call.setdefault(commit.event, []).append(commit)
+    events, since = [run.event for run in runs], 0
+    for number, (event, made) in enumerate(by_call.items()):
+        end = bisect_right(events, event)
+        staging, since = runs[max(since, end - _RUNS_LOOKED_BACK) : end], end
+        if _is_elsewhere(runs[end - 1], folders.cwd) or made[-1].message.startswith("Merge "):
+            continue
+        held = Contents()
+        if staging and len(by_call) - number <= _MOST_COMMITS_READ:
+            held = (tree and seen_in_tree(made, tree, folders)) or shown_by_calls(staging, folders)
+        source = [file for file in held.files if is_source(file, None)]
+        if source or not held.is_whole:
+            yield Stage(event, "commit", files=source, is_whole=held.is_whole)
 
 
 def _is_elsewhere(run: Run, cwd: str | None) -> bool:
@@ -51,22 +65,3 @@ def _is_elsewhere(run: Run, cwd: str | None) -> bool:
         cwd and is_absolute(folder) and is_absolute(relative_path(cwd, folder))
         for folder in folders
     )
-
-
-def _holds_no_source(runs: list[Run]) -> bool:
-    """The files of a commit were named as they were staged, and none of them is source."""
-    may_be_source: list[bool] = []
-    for run in (run.parsed() for run in runs if _MAY_STAGE.occurs_in(run.command)):
-        if run.matching(_TAKES_ALL):
-            return False
-        for step in run.matching(_STAGES_FILES):
-            paths = operands(step.words[1:], "-C -c")[1:] or ["."]
-            may_be_source += [not has_suffix(path) or is_source(path, None) for path in paths]
-        # Git's own list says more than the command, whose paths may be folders.
-        if (
-            run.steps
-            and run.steps[-1].line == "git status"
-            and (listed := _STAGED.first(run.output))
-        ):
-            may_be_source = [is_source(line.strip(), None) for line in listed.splitlines()]
-    return bool(may_be_source) and not any(may_be_source)

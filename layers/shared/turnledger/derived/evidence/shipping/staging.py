@@ -12,13 +12,13 @@ from turnledger.record.evidence import Commit
 
 _MOST_COMMITS, _MOST_RUNS_AROUND, _MOST_PATHS, _PATH_CHARS = 5, 8, 20, 200
 _MAY_STAGE = Pattern(r"\bgit .*\b(?:add|rm|mv)\b")
-_STAGES = Commands("git add|rm|mv")
-_STATUS = Commands("git status")
+STAGES = Commands("git add|rm|mv")
+STATUS = Commands("git status")
 _TAKES_ALL = Pattern(r" (?:--all|--amend|-[qnsv]*a[a-z]*)(?: |$)")
-_UNNAMED = Pattern(r"[*?$`{:]|^[./]*$")
-_COUNT = Pattern(r"^ ?(\d{1,9}) files? changed")
+UNNAMED = Pattern(r"[*?$`{:]|^[./]*$")
+COUNT = Pattern(r"^ ?(\d{1,9}) files? changed")
 _WHOLE_STATUS = Pattern(r"^(?:nothing (?:added )?to commit|no changes added to commit)")
-_CHANGED = Pattern(r"^(?:\t(?:[a-z ]+: +)?|(?:[ MAD][MD]|[MA] |\?\?) )(\S+)$")
+CHANGED = Pattern(r"^(?:\t(?:[a-z ]+: +)?|(?:[ MAD][MD]|[MA] |\?\?) )(\S+)$")
 
 
 def note_contents(commits: list[Commit], runs: list[Run], cwd: str | None) -> None:
@@ -32,17 +32,23 @@ def note_contents(commits: list[Commit], runs: list[Run], cwd: str | None) -> No
             continue
         after = runs[at + 1 : bounds[number + 2]][:_MOST_RUNS_AROUND]
         status = next(_statuses(run, steps[0], after), "")
-        left = [name for (name,) in _CHANGED.captures(status)]
+        left = [name for (name,) in CHANGED.captures(status)]
         commit.left_out = [name[:_PATH_CHARS] for name in left[:_MOST_PATHS]]
         if not _WHOLE_STATUS.occurs_in(status) or left[_MOST_PATHS:]:
             commit.only = _staged(runs[bounds[number] + 1 : at], run, steps[0], cwd)
 
 
+def added_by(step: Step) -> list[str]:
+    """The paths that a step of `STAGES` names."""
+    verb = next(at for at, word in enumerate(step.words) if word.strip() in ("add", "rm", "mv"))
+    return operands(step.words[verb + 1 :]) or ["."]
+
+
 def _statuses(run: Run, commit: Step, later: list[Run]) -> Iterator[str]:
-    if (own := run.matching(_STATUS)) and own[0].position > commit.position:
+    if (own := run.matching(STATUS)) and own[0].position > commit.position:
         yield run.output
     for other in (each.parsed() for each in later if " status" in each.command):
-        if other.matching(_STATUS) and other.folder == run.folder:
+        if other.matching(STATUS) and other.folder == run.folder:
             yield other.output
 
 
@@ -52,15 +58,14 @@ def _staged(earlier: list[Run], run: Run, commit: Step, cwd: str | None) -> list
     if _TAKES_ALL.occurs_in(commit.line) or not all(each.steps for each in adding):
         return []
     names: list[str] = []
-    for step in (step for each in (*adding, run) for step in each.matching(_STAGES)):
-        verb = next(at for at, word in enumerate(step.words) if word in ("add", "rm", "mv"))
-        names += [relative_path(name, cwd) for name in operands(step.words[verb + 1 :])] or ["."]
+    for step in (step for each in (*adding, run) for step in each.matching(STAGES)):
+        names += [relative_path(name, cwd) for name in added_by(step)]
     is_named = not any(
-        _UNNAMED.occurs_in(name) or is_absolute(name) or len(name) > _PATH_CHARS for name in names
+        UNNAMED.occurs_in(name) or is_absolute(name) or len(name) > _PATH_CHARS for name in names
     )
     if not is_named or len(names) > _MOST_PATHS:
         return []
     names = list(dict.fromkeys(posixpath.normpath(name).replace("../", "") for name in names))
     are_files = all(posixpath.splitext(name)[1] for name in names)
-    was_more_staged = are_files and int(_COUNT.first(run.output) or 0) > len(names)
+    was_more_staged = are_files and int(COUNT.first(run.output) or 0) > len(names)
     return [] if was_more_staged else names

@@ -1,0 +1,142 @@
+"""The files that a commit is shown to hold: by the working tree, or by the calls that led to it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from turnledger.derived.evidence.editing.edits import Folders
+from turnledger.derived.evidence.paths import has_suffix, is_source, joined
+from turnledger.derived.evidence.patterns import Commands, Pattern, mention_of
+from turnledger.derived.evidence.shell.runs import Run
+from turnledger.derived.evidence.shell.steps import Step, operands
+from turnledger.derived.evidence.shipping.commits import COMMIT
+from turnledger.derived.evidence.shipping.git import SHOWS_LOG
+from turnledger.derived.evidence.shipping.staging import (
+    CHANGED,
+    COUNT,
+    STAGES,
+    STATUS,
+    UNNAMED,
+    added_by,
+)
+from turnledger.record.evidence import Commit
+from turnledger.record.tree import Tree
+
+_MOST_FILES = 50
+_DIFF = Commands("git diff")
+_MAY_TELL = mention_of(STAGES, STATUS, _DIFF, COMMIT)
+_TAKES_TRACKED = Pattern(r" (?:--all|-[qnsv]*a[a-z]*)(?: |$)")
+_OF_INDEX = {"--cached", "--staged"}
+_LISTS_FILES = Pattern(r"^git (?:\S+ )*show(?: |$)| (?:-p|--patch|--stat|--name-\w+)(?:[ =]|$)")
+_STAGED_SECTION = Pattern(r"^Changes to be committed:\n(?: .*\n)*((?:\t.*(?:\n|$))+)")
+_STAGED = Pattern(r"^[MAD][ MD] (\S+)$")
+_MODIFIED = Pattern(r"^(?:\t(?:modified|deleted): +| [MD] )(\S+)$")
+_IN_DIFF = Pattern(r"^ (\S+) +\| +\d", r"^diff --git \S+ b/(\S+)$", r"^(?:[MAD]\t)?(\S+\.\w+)$")
+_ANNOUNCED = Pattern(r"^ (?:create|delete) mode \d+ (.+)$")
+
+
+class Contents(NamedTuple):
+    files: Sequence[str] = ()
+    is_whole: bool = False
+    """It holds no other source."""
+
+
+def seen_in_tree(commits: list[Commit], tree: Tree, folders: Folders) -> Contents | None:
+    """Of the commits that one call made."""
+    shas = tuple(commit.sha for commit in commits if commit.sha)
+    lists = [made.files for made in tree.commits if made.sha.startswith(shas)]
+    if len(lists) < len(commits) or None in lists:
+        return None
+    files = (file for listed in lists for file in listed or ())
+    return Contents([folders.shown(f"{tree.root}/{file}") for file in files], is_whole=True)
+
+
+def shown_by_calls(runs: list[Run], folders: Folders) -> Contents:
+    """The last of the runs made the commit, and none of the others made one."""
+    *earlier, last = runs
+    index = _Index(folders)
+    for run in (run.parsed() for run in earlier if _MAY_TELL.occurs_in(run.command)):
+        index.add(run)
+        index.read_lists(run)
+    index.add(last)
+    # A list that follows the commit is of what that left out.
+    first = next(iter(last.matching(COMMIT)), None)
+    if not (last.matching(STATUS, after=first) or last.matching(_DIFF, after=first)):
+        index.read_lists(last)
+    return index.committed_by(last)
+
+
+class _Index:
+    """What a series of calls shows of git's index."""
+
+    def __init__(self, folders: Folders) -> None:
+        self._folders = folders
+        self._named: set[str] = set()
+        self._added_folders: set[str] = set()
+        self._staged: set[str] = set()
+        self._changed: set[str] = set()
+        self._tracked: set[str] = set()
+        self._is_open = False
+        """Files were added that neither a command nor git has named."""
+
+    def add(self, run: Run) -> None:
+        for step, folder in run.with_folders() if run.matching(STAGES) else ():
+            names = added_by(step) if STAGES.occurs_in(step.line) else []
+            for name in names[:_MOST_FILES]:
+                is_file = has_suffix(name) and not UNNAMED.occurs_in(name)
+                (self._named if is_file else self._added_folders).add(self._path(folder, name))
+                self._is_open |= not is_file or len(names) > _MOST_FILES
+
+    def read_lists(self, run: Run) -> None:
+        output, diffs = run.output, run.matching(_DIFF)
+        if statuses := run.matching(STATUS):
+            folder = next(folder for step, folder in run.with_folders() if step is statuses[0])
+
+            def paths(pattern: Pattern, text: str) -> set[str]:
+                return {self._path(folder, name) for name in _names(pattern, text)}
+
+            section = _STAGED_SECTION.first(output) or ""
+            self._staged |= paths(_STAGED, output) | paths(CHANGED, section)
+            self._changed |= paths(CHANGED, output)
+            self._tracked |= paths(_MODIFIED, output)
+            # Git's own list says more than the command, whose paths may be folders.
+            if section and run.steps[-1].line == "git status":
+                self._is_open = section.count("\n") >= _MOST_FILES
+        shows_history = any(_LISTS_FILES.occurs_in(step.line) for step in run.matching(SHOWS_LOG))
+        if diffs and all(map(_is_of_uncommitted, diffs)) and not shows_history:
+            are_staged = all(_OF_INDEX.intersection(step.words) for step in diffs)
+            (self._staged if are_staged else self._tracked).update(_names(_IN_DIFF, output))
+
+    def committed_by(self, run: Run) -> Contents:
+        steps = run.matching(COMMIT)
+        takes_tracked = any(_TAKES_TRACKED.occurs_in(step.line) for step in steps)
+        files = self._staged | set(_names(_ANNOUNCED, run.output))
+        files |= set(filter(self._was_added, self._changed | self._tracked))
+        files |= self._tracked if takes_tracked else set()
+        count = int(COUNT.first(run.output) or 0) if len(steps) == 1 else 0
+        are_all_named = bool(steps) and not (self._is_open or takes_tracked)
+        # Adding a file that has no changes adds nothing, and git then counts fewer than were named.
+        if 0 < count < len(files | self._named):
+            has_no_source = are_all_named and not any(is_source(f, None) for f in self._named)
+            return Contents(sorted(files), is_whole=has_no_source or count == len(files))
+        files |= self._named
+        is_whole = count == len(files) if count else are_all_named and bool(files)
+        return Contents(sorted(files), is_whole)
+
+    def _was_added(self, file: str) -> bool:
+        within = (folder == "." or file.startswith(f"{folder}/") for folder in self._added_folders)
+        return file in self._named or any(within)
+
+    def _path(self, folder: str, name: str) -> str:
+        return self._folders.shown(joined(folder, name))
+
+
+def _names(pattern: Pattern, output: str) -> Iterator[str]:
+    return map("".join, islice(pattern.captures(output), _MOST_FILES))
+
+
+def _is_of_uncommitted(diff: Step) -> bool:
+    """It names no commit but HEAD."""
+    words = diff.line.partition(" diff")[2].split()
+    names = operands(words[: words.index("--")] if "--" in words else words)
+    return all(name == "HEAD" or (has_suffix(name) and ".." not in name) for name in names)
