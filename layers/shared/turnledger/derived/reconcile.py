@@ -21,7 +21,7 @@ from turnledger.derived.placement import follows
 from turnledger.derived.replay import replay
 from turnledger.derived.resolution import reassess_others, reassess_own, reconcile_concerns
 from turnledger.derived.rollup import first_signals, own_facts, rolled_up, whole_facts
-from turnledger.derived.untested import nearest_with_stages
+from turnledger.derived.untested import looks_back, nearest_with_stages, settles
 from turnledger.record.decisions import DECISIONS
 from turnledger.record.evidence import Signal
 from turnledger.record.family import ancestors
@@ -161,12 +161,12 @@ def _roll_up_afresh(store: Store, key: str) -> None:
 
 
 def _recheck_later_commit(store: Store, turn: Turn) -> None:
-    """Only the next turn that has stages can depend on what this one left untested."""
+    """Turns can depend on what this one left untested, until one of them settles it."""
     for later in nearest_with_stages(store, turn, later=True):
-        if later.facts.unrolled or later.facts.stages[0].kind == "commit":
+        if later.facts.unrolled or looks_back(later.facts.stages):
             _roll_up_afresh(store, later.key)
             reconcile_concerns(store, later.key)
-        if not later.facts.unrolled:
+        if not later.facts.unrolled and any(map(settles, later.facts.stages)):
             return
 
 
