@@ -121,13 +121,21 @@ def test_turn_is_on_the_branch_that_was_checked_out_at_its_prompt(api, session, 
 def test_git_tells_whether_a_commit_holds_an_earlier_turns_edit(api, session, person, expected):
     session.run("echo d >> cart.py", edit("cart.py", "c\n", "c\nd\n"))
     api.post_turn(session.turn() | {"id": "t0", "requestedAt": "2026-01-01T10:00:00Z"})
-    session.shell(f"{person}; echo two >> notes.txt; echo x > .env")
+    session.shell(f"{person}; echo two >> notes.txt")
     later = Session(session.root)
     later.hook("prompt")
     later.run("git add . && git commit -qm Notes")
     assert [signal["detail"] for signal in later.stop(api).get("signals", [])] == expected
     (made,) = api.summary(mode="full")["turn"]["tree"]["commits"]
     assert made["files"] == [*expected, "notes.txt"]
+
+
+def test_commit_that_holds_a_denied_file_lists_none_and_is_still_untested(api, session):
+    session.hook("prompt")
+    session.run("echo d >> cart.py", edit("cart.py", "c\n", "c\nd\n"))
+    session.run("echo x > .env; git add . && git commit -qm Cart")
+    assert [signal["kind"] for signal in session.stop(api)["signals"]] == ["untested-commit"]
+    assert "files" not in api.summary(mode="full")["turn"]["tree"]["commits"][0]
 
 
 def test_edit_that_was_taken_back_is_not_an_untested_commit(api, session):

@@ -60,7 +60,8 @@ def _commits(git: Git, moves: list[Move]) -> list[TreeCommit]:
     for move in moves[-_MOST_MOVES:]:
         if own := _OWN_COMMIT.match(move.reason):
             held = git.between(move.old, move.new)
-            files = Files(git).allowed(held) if len(held) <= _MOST_COMMITTED_FILES else None
+            listed = Files(git).allowed(held) if len(held) <= _MOST_COMMITTED_FILES else []
+            files = listed if len(listed) == len(held) else None
             commits.append(TreeCommit(move.new, own[1][:200], move.seconds * 1000, files))
     return commits
 

@@ -1,6 +1,7 @@
 """The files that a commit is shown to hold: by the working tree, or by the calls that led to it."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -24,7 +25,8 @@ from turnledger.record.tree import Tree
 
 _MOST_FILES = 50
 _DIFF = Commands("git diff")
-_MAY_TELL = mention_of(STAGES, STATUS, _DIFF, COMMIT)
+_LISTS = Commands("git status|diff")
+_MAY_ADD, _MAY_LIST = mention_of(STAGES), mention_of(_LISTS)
 _TAKES_TRACKED = Pattern(r" (?:--all|-[qnsv]*a[a-z]*)(?: |$)")
 _OF_INDEX = {"--cached", "--staged"}
 _LISTS_FILES = Pattern(r"^git (?:\S+ )*show(?: |$)| (?:-p|--patch|--stat|--name-\w+)(?:[ =]|$)")
@@ -54,38 +56,51 @@ def seen_in_tree(commits: list[Commit], tree: Tree, folders: Folders) -> Content
 def shown_by_calls(runs: list[Run], folders: Folders) -> Contents:
     """The last of the runs made the commit, and none of the others made one."""
     *earlier, last = runs
-    index = _Index(folders)
-    for run in (run.parsed() for run in earlier if _MAY_TELL.occurs_in(run.command)):
-        index.add(run)
-        index.read_lists(run)
-    index.add(last)
+    steps, index = last.matching(COMMIT), _Index(folders)
+    count = int(COUNT.first(last.output) or 0) if len(steps) == 1 else 0
+    takes_tracked = any(_TAKES_TRACKED.occurs_in(step.line) for step in steps)
+    for run in [*(run for run in earlier if _MAY_ADD.occurs_in(run.command)), last]:
+        index.add(run.parsed())
+    if count and count == len(index.named) and not (index.is_open or takes_tracked):
+        return Contents(sorted(index.named), is_whole=True)
+    for run in (run for run in earlier if _MAY_LIST.occurs_in(run.command)):
+        index.read_lists(run.parsed())
     # A list that follows the commit is of what that left out.
-    first = next(iter(last.matching(COMMIT)), None)
-    if not (last.matching(STATUS, after=first) or last.matching(_DIFF, after=first)):
+    if not last.matching(_LISTS, after=next(iter(steps), None)):
         index.read_lists(last)
-    return index.committed_by(last)
+    files = index.shown(takes_tracked=takes_tracked) | set(_names(_ANNOUNCED, last.output))
+    are_all_named = bool(steps) and not (index.is_open or takes_tracked)
+    # Adding a file that has no changes adds nothing, and git then counts fewer than were named.
+    if 0 < count < len(files | index.named):
+        has_no_source = are_all_named and not any(is_source(file, None) for file in index.named)
+        return Contents(sorted(files), is_whole=has_no_source or count == len(files))
+    files |= index.named
+    return Contents(sorted(files), count == len(files) if count else are_all_named and bool(files))
 
 
 class _Index:
     """What a series of calls shows of git's index."""
 
     def __init__(self, folders: Folders) -> None:
-        self._folders = folders
-        self._named: set[str] = set()
+        self.named: set[str] = set()
+        self.is_open = False
+        """Files were added that neither a command nor git has named."""
+        self._path = cache(lambda folder, name: folders.shown(joined(folder, name)))
         self._added_folders: set[str] = set()
+        self._last_added = -1
         self._staged: set[str] = set()
         self._changed: set[str] = set()
         self._tracked: set[str] = set()
-        self._is_open = False
-        """Files were added that neither a command nor git has named."""
 
     def add(self, run: Run) -> None:
-        for step, folder in run.with_folders() if run.matching(STAGES) else ():
-            names = added_by(step) if STAGES.occurs_in(step.line) else []
+        steps = {step.position for step in run.matching(STAGES)}
+        for step, folder in run.with_folders() if steps else ():
+            names = added_by(step) if step.position in steps else []
             for name in names[:_MOST_FILES]:
                 is_file = has_suffix(name) and not UNNAMED.occurs_in(name)
-                (self._named if is_file else self._added_folders).add(self._path(folder, name))
-                self._is_open |= not is_file or len(names) > _MOST_FILES
+                (self.named if is_file else self._added_folders).add(self._path(folder, name))
+                if not is_file or len(names) > _MOST_FILES:
+                    self.is_open, self._last_added = True, run.event
 
     def read_lists(self, run: Run) -> None:
         output, diffs = run.output, run.matching(_DIFF)
@@ -100,35 +115,24 @@ class _Index:
             self._changed |= paths(CHANGED, output)
             self._tracked |= paths(_MODIFIED, output)
             # Git's own list says more than the command, whose paths may be folders.
-            if section and run.steps[-1].line == "git status":
-                self._is_open = section.count("\n") >= _MOST_FILES
-        shows_history = any(_LISTS_FILES.occurs_in(step.line) for step in run.matching(SHOWS_LOG))
-        if diffs and all(map(_is_of_uncommitted, diffs)) and not shows_history:
+            if section and run.steps[-1].line == "git status" and run.event >= self._last_added:
+                self.is_open = section.count("\n") >= _MOST_FILES
+        if diffs and all(map(_is_of_uncommitted, diffs)) and not _shows_history(run):
             are_staged = all(_OF_INDEX.intersection(step.words) for step in diffs)
             (self._staged if are_staged else self._tracked).update(_names(_IN_DIFF, output))
 
-    def committed_by(self, run: Run) -> Contents:
-        steps = run.matching(COMMIT)
-        takes_tracked = any(_TAKES_TRACKED.occurs_in(step.line) for step in steps)
-        files = self._staged | set(_names(_ANNOUNCED, run.output))
-        files |= set(filter(self._was_added, self._changed | self._tracked))
-        files |= self._tracked if takes_tracked else set()
-        count = int(COUNT.first(run.output) or 0) if len(steps) == 1 else 0
-        are_all_named = bool(steps) and not (self._is_open or takes_tracked)
-        # Adding a file that has no changes adds nothing, and git then counts fewer than were named.
-        if 0 < count < len(files | self._named):
-            has_no_source = are_all_named and not any(is_source(f, None) for f in self._named)
-            return Contents(sorted(files), is_whole=has_no_source or count == len(files))
-        files |= self._named
-        is_whole = count == len(files) if count else are_all_named and bool(files)
-        return Contents(sorted(files), is_whole)
+    def shown(self, *, takes_tracked: bool) -> set[str]:
+        """The files that git itself listed, and that a commit takes."""
+        added = set(filter(self._was_added, self._changed | self._tracked))
+        return self._staged | added | (self._tracked if takes_tracked else set())
 
     def _was_added(self, file: str) -> bool:
         within = (folder == "." or file.startswith(f"{folder}/") for folder in self._added_folders)
-        return file in self._named or any(within)
+        return file in self.named or any(within)
 
-    def _path(self, folder: str, name: str) -> str:
-        return self._folders.shown(joined(folder, name))
+
+def _shows_history(run: Run) -> bool:
+    return any(_LISTS_FILES.occurs_in(step.line) for step in run.matching(SHOWS_LOG))
 
 
 def _names(pattern: Pattern, output: str) -> Iterator[str]:
