@@ -47,7 +47,8 @@ def _commits(
             continue
         held = Contents()
         if staging and len(by_call) - number <= _MOST_COMMITS_READ:
-            held = (tree and seen_in_tree(made, tree, folders)) or shown_by_calls(staging, folders)
+            seen = tree and seen_in_tree(made, tree, folders.shown)
+            held = seen or shown_by_calls(staging, folders.shown)
         source = [file for file in held.files if is_source(file, None)]
         if source or not held.is_whole:
             yield Stage(event, "commit", files=source, is_whole=held.is_whole)

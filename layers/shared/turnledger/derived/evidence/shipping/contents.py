@@ -1,11 +1,10 @@
 """The files that a commit is shown to hold: by the working tree, or by the calls that led to it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from turnledger.derived.evidence.editing.edits import Folders
 from turnledger.derived.evidence.paths import has_suffix, is_source, joined
 from turnledger.derived.evidence.patterns import Commands, Pattern, mention_of
 from turnledger.derived.evidence.shell.runs import Run
@@ -43,20 +42,20 @@ class Contents(NamedTuple):
     """It holds no other source."""
 
 
-def seen_in_tree(commits: list[Commit], tree: Tree, folders: Folders) -> Contents | None:
-    """Of the commits that one call made."""
+def seen_in_tree(commits: list[Commit], tree: Tree, shown: Callable[[str], str]) -> Contents | None:
+    """Of the commits that one call made. `shown` names a file as the edits do."""
     shas = tuple(commit.sha for commit in commits if commit.sha)
     lists = [made.files for made in tree.commits if made.sha.startswith(shas)]
     if len(lists) < len(commits) or None in lists:
         return None
     files = (file for listed in lists for file in listed or ())
-    return Contents([folders.shown(f"{tree.root}/{file}") for file in files], is_whole=True)
+    return Contents([shown(f"{tree.root}/{file}") for file in files], is_whole=True)
 
 
-def shown_by_calls(runs: list[Run], folders: Folders) -> Contents:
+def shown_by_calls(runs: list[Run], shown: Callable[[str], str]) -> Contents:
     """The last of the runs made the commit, and none of the others made one."""
     *earlier, last = runs
-    steps, index = last.matching(COMMIT), _Index(folders)
+    steps, index = last.matching(COMMIT), _Index(shown)
     count = int(COUNT.first(last.output) or 0) if len(steps) == 1 else 0
     takes_tracked = any(_TAKES_TRACKED.occurs_in(step.line) for step in steps)
     for run in [*(run for run in earlier if _MAY_ADD.occurs_in(run.command)), last]:
@@ -81,11 +80,11 @@ def shown_by_calls(runs: list[Run], folders: Folders) -> Contents:
 class _Index:
     """What a series of calls shows of git's index."""
 
-    def __init__(self, folders: Folders) -> None:
+    def __init__(self, shown: Callable[[str], str]) -> None:
         self.named: set[str] = set()
         self.is_open = False
         """Files were added that neither a command nor git has named."""
-        self._path = cache(lambda folder, name: folders.shown(joined(folder, name)))
+        self._path = cache(lambda folder, name: shown(joined(folder, name)))
         self._added_folders: set[str] = set()
         self._last_added = -1
         self._staged: set[str] = set()
