@@ -37,8 +37,6 @@ def test_every_turn_is_recorded_once_and_in_order(played, name):
 def test_turn_has_its_outcome_and_answer(played, name, turn):
     summary, last = played(name).summary(turn), turn.steps[-1]
     outcome = _OUTCOMES[type(last).__name__]
-    if outcome == "error" and not played(name).driver.records_api_errors:
-        outcome = "interrupted"
     assert summary["outcome"] == outcome
     assert summary.get("answer") == (last.text if isinstance(last, Say) else None)
 
@@ -55,7 +53,7 @@ def test_turn_has_no_gap_but_what_the_agent_does_not_record(played, name, turn):
     details = [gap["detail"] for gap in run.summary(turn).get("gaps", [])]
     gaps = [detail for detail in details if "the tokens spent on" not in detail]
     may_have_failed = not (run.driver.records_api_errors or isinstance(turn.steps[-1], Say))
-    assert ["may omit an API error" in gap for gap in gaps] == [True] * may_have_failed, gaps
+    assert ["API error" in gap for gap in gaps] == [True] * may_have_failed, gaps
 
 
 @every_scenario

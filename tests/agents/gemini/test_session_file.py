@@ -190,11 +190,11 @@ def test_turn_with_no_reply_says_that_the_cause_is_unknown_until_one_is_written(
 ):
     def gaps():
         summary = replied("show", replied("turns")["turns"][0]["id"])
-        return [gap["detail"][:8] for gap in summary.get("gaps", ())]
+        return [gap["detail"][:9] for gap in summary.get("gaps", ())]
 
     prompt = writer.message("user", "Read")
     replied("import", single_object(writer, prompt))
-    assert gaps() == ["No reply"]
+    assert gaps() == ["Not known"]
     end = writer.message("info", "Request cancelled.") if is_cancelled else writer.reply("Done.")
     replied("import", single_object(writer, prompt, end))
     assert gaps() == []

@@ -167,9 +167,7 @@ def _unexplained_end(posted: Posted) -> Iterator[Gap]:
         last = posted.events[-1] if posted.events else {"type": "user"}
         was_cancelled = last.get("isError") and "cancel" in result_text(last)[:200].lower()
         if last["type"] in ("user", "tool_result") and not was_cancelled:
-            detail = (
-                f"No reply to the last request is recorded. {agent.title} may omit an API error."
-            )
+            detail = f"Not known: why the model did not reply. {agent.title} may omit an API error."
             yield Gap("other", detail)
 
 

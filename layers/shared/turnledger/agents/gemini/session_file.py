@@ -109,7 +109,17 @@ class SessionReader(Reader[Record]):
 
     def finish(self) -> None:
         self._take_held()
+        self._find_error()
         self._emit()
+
+    def _find_error(self, until: str = "") -> None:
+        if self._turn:
+            self._turn.cwd = self._cwd
+            self._turn.take_reported_error(until)
+
+    def _close(self, turn: Thread, at: str) -> None:
+        self._find_error(at)
+        turn.close()
 
     def _emit(self) -> None:
         if turn := self._turn:
@@ -171,11 +181,11 @@ class SessionReader(Reader[Record]):
 
     def _begin(self, line: int, message: Message, said: Said, at: str) -> Thread:
         if self._turn:
-            self._turn.close()
+            self._close(self._turn, at)
             self._emit()
         session = self.session_id(self._header.session_id)
         id = usable_id(message.id if len(message.id) > 16 else "", session, message.id, at)
-        turn = Thread(line, id, session, self.name, prompt=said.text, started=at)
+        turn = Thread(line, id, session, self.name, prompt=said.text, started=at, request=message)
         turn.fields["requestId"] = said.request_id or id
         if self._header.kind == "subagent":
             self._adopt(turn)
@@ -210,7 +220,7 @@ class SessionReader(Reader[Record]):
     def _take_reply(self, message: Message, key: str, at: str) -> None:
         if message.is_made_up and not (message.tokens and self._turn):
             if self._turn and not self._is_copying and _INTERRUPTED in text_of(message.content):
-                self._turn.close()
+                self._close(self._turn, at)
             return
         self._is_copying = False
         turn = self._turn or self._begin(self.line.number, message, Said("prompt", ""), at)

@@ -4,12 +4,14 @@ from dataclasses import dataclass, field
 
 from msgspec import structs
 
+from turnledger.agents.gemini.error_reports import reported_error
 from turnledger.agents.gemini.records import Message, ToolCall, parts_of, text_of
 from turnledger.agents.gemini.results import ENDED, add_result
 from turnledger.agents.reading.turn import Draft, Request
 from turnledger.base.jsontext import as_text, strings_in
 
 _CANCELLED = ("Request cancelled", "User cancelled the request")
+_ERROR_CHARS = 4000
 
 
 @dataclass
@@ -24,6 +26,8 @@ class _Reply:
 @dataclass
 class Thread(Draft):
     replies: dict[str, _Reply] = field(default_factory=dict)
+    request: Message | None = None
+    """The last message to the model."""
     _unanswered: dict[str, ToolCall] = field(default_factory=dict)
 
     def take_reply(self, key: str, message: Message, at: str, call_times: list[str]) -> None:
@@ -53,6 +57,7 @@ class Thread(Draft):
 
     def take_responses(self, message: Message, at: str) -> None:
         """Results also come as a user's message, which for a call cut short is their only place."""
+        self.request = message
         for part in parts_of(message.content):
             response = part.function_response
             if response and (call := self._unanswered.get(response.id)):
@@ -68,6 +73,16 @@ class Thread(Draft):
         self.note("system", at, text)
         if text.startswith(_CANCELLED):
             self.reach("interrupted", at)
+
+    def take_reported_error(self, until: str) -> None:
+        """It is no event, since its file may be gone when the transcript is next read."""
+        since = max(self.started, self.ended)
+        if self.outcome != "running" or not (self.request and since):
+            return
+        if found := reported_error(self.request, self.cwd, since, until):
+            at, text = found
+            self.gap("other", f"Not in the transcript: the API error {text[:_ERROR_CHARS]}")
+            self.reach("error", at)
 
     def _answer(self, at: str, call: ToolCall) -> None:
         del self._unanswered[call.id]
