@@ -1,7 +1,7 @@
 """Reading a turn's calls by the tool table of the agent that made them."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 
 from turnledger.agents.acts import Act, Kind, Output, Tool, Toolset
 from turnledger.agents.arguments import (
@@ -28,8 +28,12 @@ class Tools:
     """A name means what the turn's own agent means by it, or else the first agent that has it."""
 
     def __init__(self, provider: str = "") -> None:
-        self._own = _toolset_of(provider) if provider in AGENTS else None
+        self._provider = provider
         self._find = cache(self._look_up)
+
+    @cached_property
+    def _own(self) -> Toolset | None:
+        return _toolset_of(self._provider) if self._provider in AGENTS else None
 
     def kind(self, name: str) -> Kind:
         return self._find(name)[1].kind

@@ -5,8 +5,9 @@ cut is listed in its object's `clipped`, and `slice_of` returns it in parts.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from turnledger.base.errors import Invalid, NotFound
 from turnledger.base.jsontext import Json, as_text, encode
@@ -126,8 +127,7 @@ def keep_reserved(posted: Json, *names: str) -> None:
             posted[renamed] = posted.pop(name)
 
 
-@dataclass(slots=True)
-class _LongValue:
+class _LongValue(Struct):
     holder: Any
     key: str | int
     pointer: str

@@ -3,9 +3,7 @@
 A post runs it, and a rebuild runs it again. What outnumbers a transaction follows in `reconcile`.
 """
 
-from dataclasses import dataclass
-
-from msgspec import structs, to_builtins
+from msgspec import Struct, structs, to_builtins
 
 from turnledger.agents.tools import tools_of
 from turnledger.base import times
@@ -15,7 +13,6 @@ from turnledger.base.spend import POSTED_COUNTS
 from turnledger.base.storage.transactions import Transaction
 from turnledger.base.storage.upgrade import DERIVATION
 from turnledger.derived.attribution import branch_of, session_takes
-from turnledger.derived.evidence.examine import examine
 from turnledger.derived.evidence.timeline import draw_timeline, link_events
 from turnledger.derived.facts import find_facts
 from turnledger.derived.placement import Placement
@@ -24,6 +21,7 @@ from turnledger.derived.sketches import checksums, draw_sketches, save_sketches
 from turnledger.derived.spending import usage_lines, with_results
 from turnledger.derived.titles import offer_title
 from turnledger.record.event_log import pack_log
+from turnledger.record.evidence import Evidence
 from turnledger.record.facts import Facts, Tokens
 from turnledger.record.flows import SESSIONS, attribute_session
 from turnledger.record.posted import Posted, earlier_versions
@@ -40,8 +38,7 @@ _SILENT_MILLIS = 2 * 3600 * 1000
 _EPOCH = times.from_millis(0)
 
 
-@dataclass(frozen=True, slots=True)
-class Draft:
+class Draft(Struct, frozen=True):
     """A turn that one transaction will make visible, once its log is stored."""
 
     turn: Turn
@@ -57,14 +54,7 @@ def derive(posted: Posted, placement: Placement, old: Turn | None, *, at: str, b
     prompt, answer = text_of(envelope, "prompt"), text_of(envelope, "response")
     created_at = _created_at(envelope, at)
     project, root, basis = structs.astuple(placement.attribution)
-    evidence = examine(
-        events,
-        cwd=envelope.get("cwd"),
-        answer=answer,
-        tools=tools_of(envelope),
-        root=root,
-        tree=tree_of(envelope),
-    )
+    evidence = _evidence(posted, answer, root)
     usage = usage_lines(posted, placement, at=created_at, by=by)
     spent = Totals.sum(line.totals for line in usage)
     facts = find_facts(posted, evidence, created_at, spent)
@@ -147,6 +137,17 @@ def save_derived(tx: Transaction, turn: Turn, draft: Draft, old: Turn | None) ->
     save_turn(tx, turn, counted)
     save_sketches(tx, turn, draft.sketches, old)
     return turn
+
+
+def _evidence(posted: Posted, answer: str, root: str | None) -> Evidence:
+    envelope, tree = posted.envelope, tree_of(posted.envelope)
+    if not (posted.events or answer or tree):
+        return Evidence()
+    # A prompt waits while its turn is opened, and the tables of evidence are slow to import.
+    from turnledger.derived.evidence.examine import examine
+
+    cwd, tools = envelope.get("cwd"), tools_of(envelope)
+    return examine(posted.events, cwd=cwd, answer=answer, tools=tools, root=root, tree=tree)
 
 
 def _created_at(envelope: Json, posted_at: str) -> str:

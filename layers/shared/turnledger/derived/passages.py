@@ -87,10 +87,11 @@ def find_remarks(events: list[Json], evidence: Evidence, tools: Tools) -> list[R
 
 def _ran_by_hand(events: list[Json], tools: Tools) -> list[Remark]:
     """The person's own commands, each with the last line that it printed."""
-    read = tools.toolset("").shell_by_hand
     found: list[Remark] = []
     for index, event in enumerate(events):
-        command, output = read(event_text(event)) if event["type"] == "system" else ("", "")
+        if event["type"] != "system":
+            continue
+        command, output = tools.toolset("").shell_by_hand(event_text(event))
         if command.strip():
             found.append(Remark(index, f"ran {one_line(command, _SENTENCE_CHARS // 2)}"))
         if (last_line := output.strip().rpartition("\n")[2]) and found:

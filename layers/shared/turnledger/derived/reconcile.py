@@ -5,10 +5,9 @@ and mends the difference. Any post of the turn runs them all before it replies.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from turnledger.base.storage.interface import Store
 from turnledger.base.storage.overlap import Start, background, together, when_wanted
@@ -34,12 +33,11 @@ MANY_SUBAGENTS = 20
 """With this many, a subagent's post leaves the roll-up to readers and its parent's next post."""
 
 
-@dataclass
-class _Linked:
+class _Linked(Struct):
     """What a roll-up found to name the turn."""
 
-    children: list[Turn] = field(default_factory=list)
-    kontask_ids: list[str] = field(default_factory=list)
+    children: list[Turn] = []
+    kontask_ids: list[str] = []
     decisions: Seen | None = None
     rolled: Turn | None = None
     """The head as the roll-up left it."""

@@ -2,9 +2,10 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_type_hints
+
+from msgspec import Struct
 
 from turnledger.base.contract.replies import Markdown, render, render_slice
 from turnledger.base.contract.requests import ObjectRead, Read, Request, parse, parse_redacted
@@ -23,14 +24,13 @@ UPGRADING = b',"upgrading":true}'
 """Ends every read of the ledger until its turns have been derived by this release."""
 
 
-@dataclass(frozen=True, slots=True)
-class Context:
+class Context(Struct, frozen=True):
     store: Store
     caller: Caller
     settings: Settings
     idempotency_key: str | None = None
     base_url: str = ""
-    early: Mapping[Key, Row | None] = field(default_factory=dict)
+    early: Mapping[Key, Row | None] = {}
     """The rows that the operation `reads_first`, if they came with the token's."""
 
 
@@ -40,8 +40,7 @@ class Outcome(NamedTuple):
     media_type: str
 
 
-@dataclass(frozen=True)
-class Operation(Generic[T]):
+class Operation(Struct, Generic[T], frozen=True, dict=True):
     method: Method
     path: str
     """With a `{name}` for each argument that the path carries."""

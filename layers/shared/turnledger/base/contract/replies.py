@@ -1,9 +1,9 @@
 """What an operation may return beside a plain object, and how each is rendered within a budget."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, NotRequired, TypeVar, cast
 
+from msgspec import Struct
 from typing_extensions import TypedDict
 
 from turnledger.base import budget
@@ -30,8 +30,7 @@ class CursorFrame(TypedDict):
 Slice = TypedDict("Slice", {"text": str, "from": int, "nextFrom": int | None, "length": int})
 
 
-@dataclass
-class Page(Generic[T]):
+class Page(Struct, Generic[T]):
     """Items under a name. The budget decides how many are sent."""
 
     name: str
@@ -42,16 +41,14 @@ class Page(Generic[T]):
     """A named object that is sent beside the items, and that `field` points into."""
 
 
-@dataclass
-class Named(Generic[T]):
+class Named(Struct, Generic[T]):
     """One object under a name. Pointers start at the object."""
 
     name: str
     value: T
 
 
-@dataclass
-class Markdown:
+class Markdown(Struct):
     text: str
     media_type: ClassVar[str] = "text/markdown"
 

@@ -2,9 +2,10 @@
 
 import heapq
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from typing import Generic, NamedTuple
+
+from msgspec import Struct
 
 from turnledger.base.storage.cursors import cursor_at, position_of
 from turnledger.base.storage.interface import Store
@@ -34,8 +35,7 @@ class Window(NamedTuple):
     oldest_first: bool = False
 
 
-@dataclass
-class Listing(Generic[R]):
+class Listing(Struct, Generic[R]):
     records: list[R]
     positions: list[str]
     resume: str | None

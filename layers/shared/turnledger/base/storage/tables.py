@@ -1,11 +1,11 @@
 """Typed records on top of rows, and the lists that each record appears in."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, TypeVar
 
 import msgspec
+from msgspec import Struct
 
 from turnledger.base.storage.interface import Key, Row, Store
 from turnledger.base.storage.overlap import overlapped
@@ -18,8 +18,7 @@ FIRST, LAST = " ", "~"
 _BATCH = 500
 
 
-@dataclass(frozen=True)
-class Table(Generic[R]):
+class Table(Struct, Generic[R], frozen=True, dict=True):
     """One kind of record. Records that share an id are told apart, and sorted, by `sort`."""
 
     name: str

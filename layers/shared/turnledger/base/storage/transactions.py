@@ -3,8 +3,9 @@
 import random
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from turnledger.base.errors import Unavailable
 from turnledger.base.jsontext import encode
@@ -35,8 +36,7 @@ _LEAST_ATTEMPT, _LONGEST_PAUSE = 0.002, 4.0
 _MOST_RIVALS = 64
 
 
-@dataclass(slots=True)
-class _Change:
+class _Change(Struct):
     table: Table[Any]
     id: str
     record: Any

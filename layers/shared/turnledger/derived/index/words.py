@@ -16,7 +16,7 @@ SHORTEST_HASH = 7
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 # Dashes, quotes, arrows and box lines are most of what is not ASCII, and already part words.
-_TO_FOLD = "[\x80-\u200f\u2028-\u218f\u2200-\u24ff\u2580-\U0010ffff]"
+_TO_FOLD = "[^\x00-\x7f\u2010-\u2027\u2190-\u21ff\u2500-\u257f]"
 _RUN_TO_FOLD = re.compile(f"{_TO_FOLD}{_TO_FOLD}*")  # Unlike with `+`, `re` skips ahead quickly.
 _ACCENTS = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
 # These letters carry a stroke, or lack a dot, that Unicode does not count as an accent.

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
+
+from msgspec.structs import replace
 
 from turnledger.base.contract.operation import Context, Operation
 from turnledger.base.errors import LedgerError, NotFound, RateLimited

@@ -5,9 +5,9 @@ names; the rows and lists that those name; the lists' records, beside the log; a
 """
 
 from collections.abc import Callable, Sized
-from dataclasses import dataclass
 from functools import partial
 
+from msgspec import Struct
 from typing_extensions import TypedDict
 
 from turnledger.base import times
@@ -124,8 +124,7 @@ def _ingest(
     )
 
 
-@dataclass
-class _Opening:
+class _Opening(Struct):
     context: Context
     start: TurnStart
     reader: ProjectReader

@@ -1,11 +1,11 @@
 """Storing a turn: the log first, then one transaction that makes it visible, then the rest."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import Literal
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from turnledger.base import times
 from turnledger.base.roles import READERS, Role
@@ -40,13 +40,12 @@ Result = Literal["created", "updated"] | NoChange
 Mode = Literal["grow", "replace", "open", "hide"]
 
 
-@dataclass(frozen=True, slots=True)
-class Stored:
+class Stored(Struct, frozen=True):
     result: Result
     turn: Turn | None
     """None only for a turn that was refused because its session or parent is deleted."""
     flow_id: str | None
-    decision_ids: list[str] = field(default_factory=list)
+    decision_ids: list[str] = []
 
 
 def store_turn(
@@ -95,15 +94,14 @@ def store_turn(
         done = begin(partial(also, turn))
         decision_ids = reconcile(store, turn, known, joined)
         flow_id = session.flow_id if (session := joined()) else None
-        stored = replace(stored, flow_id=flow_id, decision_ids=decision_ids)
+        stored = structs.replace(stored, flow_id=flow_id, decision_ids=decision_ids)
         led()
         done()
     # Which decisions a turn has says something of its events.
-    return replace(stored, decision_ids=[]) if ingest.is_blind else stored
+    return structs.replace(stored, decision_ids=[]) if ingest.is_blind else stored
 
 
-@dataclass
-class Ingest:
+class Ingest(Struct):
     """The transaction that stores a turn."""
 
     store: Store
@@ -112,7 +110,7 @@ class Ingest:
     poster: Poster
     mode: Mode
     reader: ProjectReader
-    drafts: dict[tuple[str | None, Placement], Draft] = field(default_factory=dict)
+    drafts: dict[tuple[str | None, Placement], Draft] = {}
     """By what each rests on, so that a contended attempt need not redo the work."""
     stand_in: Turn | None = None
     is_blind: bool = False

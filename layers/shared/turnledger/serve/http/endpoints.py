@@ -3,9 +3,10 @@
 import base64
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
+
+from msgspec import Struct
 
 from turnledger.base.acting import AGENT_HEADER, as_agent
 from turnledger.base.bodies import MAX_BODY_BYTES, inflate, json_object
@@ -22,15 +23,14 @@ _EARLY_BYTES = 128 * 1024
 """The most of a body that is read before its sender is known."""
 
 
-@dataclass(slots=True)
-class Incoming:
+class Incoming(Struct):
     event: Json
     """An API Gateway v2 event. From the local server, its body may be bytes."""
     store: Store
     settings: Settings
     caller: Caller | None = None
     """Set once the request is authenticated, or beforehand for a caller in this process."""
-    path_arguments: dict[str, str] = field(default_factory=dict)
+    path_arguments: dict[str, str] = {}
 
     @property
     def base_url(self) -> str:
