@@ -19,7 +19,7 @@ from turnledger.features.turns.brief.gathering import brief_of
 from turnledger.features.turns.brief.shapes import Brief
 from turnledger.features.turns.changes import tree_patches
 from turnledger.features.turns.lists import TurnLine, turn_line
-from turnledger.features.turns.operations import gv_turn
+from turnledger.features.turns.one_turn import gv_turn
 from turnledger.features.turns.pages import check_index, elapsed
 from turnledger.features.turns.spawned import subagents_by_call
 from turnledger.features.turns.summary import Summary, head_summary, turn_with_flow

@@ -50,6 +50,7 @@ LOCAL_ONLY = ("serve.http.upload_form",)
 """On AWS, S3 receives uploads."""
 
 # A command imports only what serves its request, which is known by how the route starts.
+# A row that ends in {id} is a whole route.
 _SERVED_BY = {
     "POST /api/gv/turn-context": ("features.flows.turn_context",),
     "POST /api/gv/turns": ("features.ingest.operations", "features.checks"),
@@ -57,6 +58,7 @@ _SERVED_BY = {
     "POST /api/gv/review": ("features.changes.operations",),
     "POST /api/gv/why": ("features.changes.operations",),
     "GET /api/gv/turns": ("features.turns.operations",),
+    "GET /api/gv/turns/{id}": ("features.turns.one_turn",),
     "GET /api/gv/sessions": ("features.flows.operations", "features.atif.operations"),
     "GET /api/gv/flows": ("features.flows.operations",),
     "GET /api/gv/decisions": ("features.decisions.operations",),
@@ -87,6 +89,8 @@ def endpoints_in(modules: tuple[str, ...]) -> list[Endpoint]:
 def modules_for(method: str, path: str) -> tuple[str, ...]:
     """Those that may serve a request: a few for everyday routes, and otherwise all."""
     route = f"{method} {path}/"
+    if of_one := _SERVED_BY.get(f"{method} {path.rpartition('/')[0]}/{{id}}"):
+        return of_one
     found = (modules for start, modules in _SERVED_BY.items() if route.startswith(f"{start}/"))
     return next(found, None) or _all_modules()
 

@@ -5,7 +5,8 @@ from typing import NamedTuple, cast
 import re2
 
 from turnledger.base.jsontext import Json
-from turnledger.features.turns.operations import GET_TURN, READ_CHANGES, SEARCH_TURN
+from turnledger.features.turns.one_turn import GET_TURN
+from turnledger.features.turns.operations import READ_CHANGES, SEARCH_TURN
 from turnledger.features.turns.page_reads import READ_STEPS, Step, Steps
 from turnledger.serve.web.excerpts import FOLDED, Piece, cut
 from turnledger.serve.web.highlights import Sought

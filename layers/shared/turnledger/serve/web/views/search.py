@@ -6,7 +6,8 @@ from typing import cast
 from turnledger.base.jsontext import Json
 from turnledger.features.search.operations import SEARCH
 from turnledger.features.turns.lists import TurnLine
-from turnledger.features.turns.operations import GET_TURN, LIST_TURNS
+from turnledger.features.turns.one_turn import GET_TURN
+from turnledger.features.turns.operations import LIST_TURNS
 from turnledger.features.turns.page_reads import READ_LINES
 from turnledger.record.turns import same_commit
 from turnledger.serve.http.endpoints import Outgoing
