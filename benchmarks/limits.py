@@ -134,6 +134,9 @@ ALLOWED: dict[str, Callable[[], bytes]] = {
     "50,000 shell scripts": lambda: _shell(_filled("pytest a b;", 1200), "1 failed in 1s"),
     "50,000 long pipelines": lambda: _shell("pytest" + "|a" * 600, ""),
     "one call, repeated": lambda: _shell("pytest", _filled("FAILED a.py::b\n", 1200)),
+    "one test, failing often": lambda: _shell(
+        "pytest", "".join(f"FAILED a.py::b {n}\n" for n in range(64))
+    ),
     "a patch of many files": lambda: _calls(
         "apply_patch", lambda _: ({"input": _patch()}, "ok"), 1
     ),

@@ -93,6 +93,25 @@ def test_only_a_later_pass_of_the_same_work_resolves(api, later, is_resolved):
     assert queue(api) == ([] if is_resolved else ["t1"])
 
 
+@pytest.mark.parametrize(
+    ("first", "failed", "later", "is_resolved"),
+    [
+        ("pytest", ["a.py::x", "b.py::y"], "pytest a.py", False),
+        ("pytest", ["a.py::x", "b.py::y"], "pytest a.py b.py", True),
+        ("pytest a.py b.py", ["b.py::y"], "pytest a.py", False),
+        ("pytest a.py b.py", ["b.py::y"], "pytest b.py", True),
+        ("pytest", [*(f"a.py::x{n}" for n in range(10)), "b.py::y"], "pytest a.py", False),
+    ],
+)
+def test_partial_run_resolves_only_if_it_holds_every_failure(
+    api, first, failed, later, is_resolved
+):
+    output = "".join(f"FAILED {name}\n" for name in failed) + f"{len(failed)} failed in 1s"
+    api.post_turn(at(1, bash(first, output, error=True)))
+    api.post_turn(at(2, bash(later, "12 passed in 1s")))
+    assert queue(api) == ([] if is_resolved else ["t1"])
+
+
 def test_signal_returns_when_the_turn_that_resolved_it_is_deleted(api):
     api.post_turn(at(1, FAILS))
     api.post_turn(at(2, PASSES))

@@ -314,3 +314,25 @@ def test_gap_of_an_earlier_turn_is_shown_until_a_commit(api):
     assert "Gaps in the record: missing subagent (t1)" in text(api)
     post(api, 3, commit("1a2b3c4", "Fix the tests"))
     assert lines(api, "Gaps in the record") == []
+
+
+@pytest.mark.parametrize(
+    ("mentions", "named", "is_cut"),
+    [
+        (["t.py::a"] * 500, 2, False),
+        ([f"t.py::a - assert total == {n} after the retry" for n in range(500)], 2, False),
+        ([f"t.py::a - {n}" for n in range(500)], 1, True),
+        ([f"t.py::a{n}" for n in range(9)], 10, False),
+        ([f"t.py::a{n}" for n in range(10)], 10, True),
+    ],
+)
+def test_failing_tests_are_all_named_or_the_reply_says_not(api, mentions, named, is_cut):
+    post(api, 1, fails(test="\nFAILED ".join([*mentions, "u.py::last"])))
+    tests = api.get("/api/gv/turns/t1", mode="facts")["facts"]["tests"]
+    assert (len(tests["failing"]), "u.py::last" not in tests["failing"]) == (named, is_cut)
+    assert tests.get("moreFailing", False) == is_cut
+    brief = api.request("GET", "/api/gv/turns/t1", mode="brief").body
+    assert ("not all named" in str(brief)) == is_cut
+    assert ("not all named" in text(api, scope="shop")) == is_cut
+    post(api, 2, passes("pytest t.py"))
+    assert "Tests failing" in text(api, scope="shop")

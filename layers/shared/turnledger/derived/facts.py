@@ -55,6 +55,7 @@ def find_facts(posted: Posted, evidence: Evidence, created_at: str, spent: Total
             command=one_line(run.command, _COMMAND_CHARS),
             partial=run.partial,
             failing=run.failing,
+            more_failing=run.more_failing,
             reason=run.reason,
             folder=run.folder,
         )

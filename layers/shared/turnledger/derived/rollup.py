@@ -144,7 +144,14 @@ def _signals_of(theirs: list[tuple[Turn, Facts]], suites: list[SuiteFact]) -> It
 
 
 def as_run(suite: SuiteFact) -> SuiteRun:
-    return SuiteRun(suite.event, suite.command, suite.last, suite.partial, suite.failing)
+    return SuiteRun(
+        suite.event,
+        suite.command,
+        suite.last,
+        suite.partial,
+        suite.failing,
+        more_failing=suite.more_failing,
+    )
 
 
 def _listed(action: D | None) -> list[D]:

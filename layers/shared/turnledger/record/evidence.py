@@ -84,6 +84,8 @@ class SuiteRun(Struct):
     reason: str = ""
     """For a failed run that names no test: its counts and its error."""
     folder: str = ""
+    more_failing: bool = False
+    """Tests may have failed that `failing` leaves out."""
 
 
 class CheckRun(Struct):

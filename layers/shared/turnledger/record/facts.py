@@ -105,6 +105,8 @@ class SuiteFact(Action, frozen=True, kw_only=True):
     last_whole: Verdict | None = None
     """If the last run was partial, how the last one that was not ended."""
     failing: list[str] = []
+    more_failing: bool = False
+    """Tests may have failed that `failing` leaves out."""
     reason: str = ""
     """For a failed run that names no test: its counts and its error."""
     folder: str = ""

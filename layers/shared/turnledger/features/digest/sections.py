@@ -98,6 +98,7 @@ def _open_end(turns: list[Turn], tasks: Tasks) -> tuple[int, Entry] | None:
     if failing := unfinished.failing_tests(turns):
         turn, run = failing[0]
         text = place + (", ".join(run.failing) or run.command)
+        text += " (not all named)" * run.more_failing
         return 0, _of_action("Tests failing", text, turn, run)
     if check := unfinished.failing_check(turns):
         return 1, _of_action("Last build or lint failed", place + check.what.command, *check)

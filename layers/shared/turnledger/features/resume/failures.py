@@ -45,6 +45,7 @@ def _what_failed(run: SuiteFact, detail: Detail) -> str:
     names = [quoted(name, 60 + detail.prose // 2, end=True) for name in run.failing]
     reason = f"; {quoted(run.reason, 60 + detail.prose // 3)}" * bool(run.reason)
     text = some(names, detail.entries + 1) or f"no name shown{reason}"
+    text += " (not all named)" * (run.more_failing and bool(names))
     return f"{text}, in {quoted(run.command, 20 + detail.prose // 4)}"
 
 

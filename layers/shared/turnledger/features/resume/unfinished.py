@@ -72,7 +72,8 @@ def failing_tests(turns: Sequence[Turn]) -> list[Found[SuiteFact]]:
     for turn in turns:
         for run in reversed(turn.facts.suites):
             if run.last == "failed" and not passed_in_ci([each.facts for each in turns], run):
-                each = [structs.replace(run, failing=[name]) for name in run.failing] or [run]
+                each = [structs.replace(run, failing=[n], more_failing=False) for n in run.failing]
+                each += [structs.replace(run, failing=[])] * (run.more_failing or not each)
                 left = [one for one in each if not any(_outdates(other, one) for other in later)]
                 names = [name for one in left for name in one.failing]
                 failing += [Found(turn, structs.replace(run, failing=names))] * bool(left)

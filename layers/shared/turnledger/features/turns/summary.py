@@ -217,7 +217,13 @@ def _summary(found: TurnWithFlow, facts: Facts, prompt: Excerpt, answer: Excerpt
         and _timeless(
             to_builtins(
                 structs.replace(
-                    facts.tests, command="", failing=[], reason="", folder="", last_whole=None
+                    facts.tests,
+                    command="",
+                    failing=[],
+                    more_failing=False,
+                    reason="",
+                    folder="",
+                    last_whole=None,
                 )
             )
         ),

@@ -50,4 +50,4 @@ def _request(use: ToolUse, call: Json) -> str:
 def _extent(use: ToolUse) -> tuple[list[str], set[str], int]:
     """How much failed: its first error can stay the same while the others are put right."""
     output = plain(use.output.text)
-    return failure_counts(output), set(failing_tests(output)), output.lower().count("error")
+    return failure_counts(output), set(failing_tests(output).names), output.lower().count("error")

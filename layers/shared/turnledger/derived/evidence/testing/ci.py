@@ -43,14 +43,19 @@ def last_ci_run(runs: list[Run], pushes: list[Push]) -> SuiteRun | None:
 def _read(run: Run) -> SuiteRun:
     step, output = run.matching(READS_CI)[-1], run.output[-_END_CHARS:]
     result: Verdict = "unknown"
-    failing = []
+    failing: list[str] = []
+    more = False
     if checks := {row[0]: row[1] for row in _CHECK.captures(output)}:
-        failing = [one_line(name) for name in checks if checks[name] == "fail"][:_MOST_CHECKS]
+        failing = [one_line(name) for name in checks if checks[name] == "fail"]
+        failing, more = failing[:_MOST_CHECKS], len(failing) > _MOST_CHECKS
         is_whole = all(each.program in _SHOW_EVERY_CHECK for each in run.steps[step.position :])
         if failing or (is_whole and "pending" not in checks.values()):
             result = "failed" if failing else "passed"
     elif states := list(_RUN.captures(output)):
         result = _VERDICTS.get("".join(states[-1]), "unknown")
-    elif (failing := failing_tests(_LOG_PREFIX.sub("", output))) or _FAILED.occurs_in(output):
-        result = "failed"
-    return SuiteRun(run.event, one_line(" ".join(step.words)), result, failing=failing)
+    else:
+        failing, more = failing_tests(_LOG_PREFIX.sub("", output))
+        result = "failed" if failing or _FAILED.occurs_in(output) else "unknown"
+    return SuiteRun(
+        run.event, one_line(" ".join(step.words)), result, failing=failing, more_failing=more
+    )

@@ -1,6 +1,7 @@
 """Tables of how much of a suite a command runs, and of how runners name the tests that failed."""
 
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 from turnledger.derived.evidence.events import one_line
 from turnledger.derived.evidence.failures import causes_in
@@ -9,12 +10,14 @@ from turnledger.derived.evidence.shell.steps import Step
 from turnledger.derived.evidence.testing.verdicts import LINE_START
 
 _MAX_NAMES, _MAX_NAME, _MAX_MATCHES = 10, 200, 200
-_MAX_MENTIONS = 3 * _MAX_NAMES
-"""A runner may name a test again, as it retries or sums up."""
+_LEAST_MENTIONS, _CHARS_PER_MENTION = 3 * _MAX_NAMES, 40
+"""A runner may name a test again, as it retries or sums up. Reading each mention takes time."""
 
+# Bun, as a file loads. It is the only one that spans lines.
+_UNLOADED = r"(\S+\.(?:test|spec)\.\w+):\n.{0,60}\n.{0,60}# Unhandled error"
 # The first pattern that matches wins, since a runner may list its failures in several ways.
 _FAILED_TEST = [
-    Pattern(f"{LINE_START}(?:{source})")
+    (Pattern(f"{LINE_START}(?:{source})"), source is _UNLOADED)
     for source in (
         r"(?:FAILED|ERROR) (\S+\.py\b\S*)|(\S+::\S+) (?:FAILED|ERROR)\b",  # pytest
         r"(?:FAIL|ERROR): (\w+ \([\w.]+\))",  # unittest
@@ -33,7 +36,7 @@ _FAILED_TEST = [
         r"[✕✖\x{00D7}] (.+?) \(?[\d.]+ ?ms\)?$",  # node:test, and Jest's or Vitest's list
         r"_{3,} (\S+) _{3,}$",  # pytest without its summary
         r"FAIL +(?:\S+ +)?(\S+\.(?:test|spec)\.\w+)|FAIL\t(\S+)",  # a whole file or package
-        r"(\S+\.(?:test|spec)\.\w+):\n.{0,60}\n.{0,60}# Unhandled error",  # Bun, as a file loads
+        _UNLOADED,
         r"Failed: +(\S+#\S.*)$",  # Turborepo's tasks
         r"at .*[/( ]([^/( ]+\.(?:test|spec)\.\w+):\d+",  # a stack trace
     )
@@ -60,16 +63,28 @@ _NAMES_PATH = Pattern(r"^[^-].*(?:/|::|\.(?:py|[cm]?[jt]sx?|exs|rb|php|go|rs|csp
 _NO_SELECTION = {"discover", "tests", "src"}
 
 
-def failing_tests(output: str) -> list[str]:
+class Failing(NamedTuple):
+    names: list[str]
     """The first few, as the runner names them."""
+    has_more: bool = False
+    """The output names others, or was not read to its end."""
+
+
+def failing_tests(output: str) -> Failing:
     if _FAILED_TASKS.occurs_in(output):
         output = _of_failed_tasks(output)
-    for pattern in _FAILED_TEST:
+    for pattern, spans_lines in _FAILED_TEST:
         if pattern.occurs_in(output):
-            found = islice(pattern.captures(output), _MAX_MENTIONS)
-            names = dict.fromkeys(one_line("".join(groups), _MAX_NAME) for groups in found)
-            return list(names)[:_MAX_NAMES]
-    return []
+            lines = output if spans_lines else "\n".join(dict.fromkeys(output.split("\n")))
+            most = max(_LEAST_MENTIONS, len(output) // _CHARS_PER_MENTION)
+            names: dict[str, None] = {}
+            for number, groups in enumerate(pattern.captures(lines)):
+                name = one_line("".join(groups), _MAX_NAME)
+                if number == most or (len(names) == _MAX_NAMES and name not in names):
+                    return Failing(list(names), has_more=True)
+                names[name] = None
+            return Failing(list(names))
+    return Failing([])
 
 
 def _of_failed_tasks(output: str) -> str:

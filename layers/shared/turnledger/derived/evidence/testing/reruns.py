@@ -2,6 +2,7 @@
 
 import re
 
+from turnledger.derived.evidence.paths import has_suffix
 from turnledger.derived.evidence.testing.runners import TASK_RUNNERS
 from turnledger.record.evidence import SuiteRun
 
@@ -16,12 +17,20 @@ def is_passing_rerun(later: SuiteRun, failed: SuiteRun) -> bool:
         return False
     ours, theirs = _selectors(later), _selectors(failed)
     if later.partial:
-        names = [word for word in ours - {"test", "run", "."} if word in " ".join(failed.failing)]
+        words = ours - {"test", "run", "."}
+        left = [name for name in failed.failing if not any(word in name for word in words)]
+        if failed.failing and not (left or failed.more_failing):
+            return True
         is_go = later.command.startswith("go ")
-        return bool(names) or all(
-            any(_is_same(one, other) or _holds(one, other, is_go=is_go) for other in theirs)
-            for one in ours
-        )
+
+        def covers(one: str, other: str) -> bool:
+            return _is_same(one, other) or _holds(one, other, is_go=is_go)
+
+        # Fewer filters pick more tests, but fewer paths do not.
+        dropped = [p for p in _paths(theirs) if not any(covers(one, p) for one in ours)]
+        if _paths(ours) and any(path in name for path in dropped for name in left):
+            return False
+        return all(any(covers(one, other) for other in theirs) for one in ours)
     programs = {run.command.partition(" ")[0] for run in (later, failed)}
     return len(programs) == 1 or not programs.isdisjoint(_RUN_ANY_SUITE)
 
@@ -32,6 +41,10 @@ def _selectors(run: SuiteRun) -> set[str]:
     parts = (part for word in words if not word.startswith("-") for part in word.split("|"))
     plain = (part.strip("^$()").removeprefix("./").rstrip("/") for part in parts)
     return {part for part in plain if part and not _AMOUNT.fullmatch(part)}
+
+
+def _paths(selectors: set[str]) -> list[str]:
+    return [each for each in selectors if "/" in each or has_suffix(each)]
 
 
 def _holds(outer: str, inner: str, *, is_go: bool) -> bool:

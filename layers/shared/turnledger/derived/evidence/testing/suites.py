@@ -63,10 +63,12 @@ def find_suite_runs(runs: list[Run]) -> list[SuiteRun]:
 
 
 def _suite_run(run: Run, command: str, verdict: Verdict, *, partial: bool) -> SuiteRun:
-    failing = failing_tests(run.output) if verdict == "failed" else []
+    failing, more = failing_tests(run.output) if verdict == "failed" else ([], False)
     proof = run.proof(verdicts.FAILED if verdict == "failed" else verdicts.PASSED)
     reason = reason_for_failure(run.output) if verdict == "failed" and not failing else ""
-    return SuiteRun(run.event, one_line(command), verdict, partial, failing, proof, reason)
+    return SuiteRun(
+        run.event, one_line(command), verdict, partial, failing, proof, reason, more_failing=more
+    )
 
 
 def _for_real(steps: list[Step]) -> list[Step]:

@@ -133,7 +133,8 @@ def _tests(brief: Brief, detail: Detail) -> Iterator[Line]:
 
 
 def _failing(suite: SuiteFact, detail: Detail) -> str:
-    return f"; failing: {opening(', '.join(suite.failing), detail.quote)}" * bool(suite.failing)
+    names = opening(", ".join(suite.failing), detail.quote)
+    return f"; failing{' (not all named)' * suite.more_failing}: {names}" * bool(names)
 
 
 def _last_run(brief: Brief, tests: SuiteFact, detail: Detail) -> Line:
