@@ -328,7 +328,7 @@ def test_gap_of_an_earlier_turn_is_shown_until_a_commit(api):
 )
 def test_failing_tests_are_all_named_or_the_reply_says_not(api, mentions, named, is_cut):
     post(api, 1, fails(test="\nFAILED ".join([*mentions, "u.py::last"])))
-    tests = api.get("/api/gv/turns/t1", mode="facts")["facts"]["tests"]
+    tests = api.get("/api/gv/turns/t1", mode="facts")["tests"]
     assert (len(tests["failing"]), "u.py::last" not in tests["failing"]) == (named, is_cut)
     assert tests.get("moreFailing", False) == is_cut
     brief = api.request("GET", "/api/gv/turns/t1", mode="brief").body
