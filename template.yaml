@@ -150,6 +150,8 @@ Globals:
         TURNLEDGER_AUDIT_RETENTION_DAYS: !Ref AuditRetentionDays
         POWERTOOLS_METRICS_NAMESPACE: Turnledger
         POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName
+        # Or else pydantic reads every package's metadata at each cold start, in search of plugins.
+        PYDANTIC_DISABLE_PLUGINS: __all__
 
 Resources:
   # ---- Code. A request goes to the most specific route; turnledger/serve/http/functions.py has the rest.

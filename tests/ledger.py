@@ -1,11 +1,12 @@
 """A client that goes through the real handler, and turns to post with it."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
+from msgspec.structs import replace
 
 from turnledger.base.roles import Caller
 from turnledger.base.settings import Settings

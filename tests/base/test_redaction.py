@@ -10,6 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from turnledger.base.redaction import redact, redact_text
+from turnledger.base.roles import Caller
+from turnledger.base.settings import Settings
 
 GONE = "[REDACTED]"
 NOISE = base64.b64encode(hashlib.shake_128(b"noise").digest(30_000)).decode()
@@ -448,3 +450,8 @@ def test_colour_anywhere_in_a_line_hides_no_secret(line, escape):
     for at in range(len(line)):
         (cleaned,) = redact([other + line[:at] + red + line[at:]])
         assert cleaned.replace(red, "") == other.replace(red, "") + redact_text(line)
+
+
+def test_a_caller_or_the_settings_show_no_secret_when_printed():
+    held = Caller("owner", secret="hunter2"), Settings(opensearch_login="admin:hunter2")
+    assert "hunter2" not in f"{held} {held[0]} {held[1]}"

@@ -56,7 +56,7 @@ def test_a_fault_at_any_call_of_the_store_then_a_retry_ends_as_a_clean_write(
 ):
     # A rewrite's time is in its log, so a later retry would leave a draft for the daily pass.
     clock = SimpleNamespace(now=lambda: "2026-02-01T09:30:00.000Z")
-    monkeypatch.setattr("turnledger.features.ingest.commit.times", clock)
+    monkeypatch.setattr("turnledger.features.ingest.transaction.times", clock)
     # On a loaded machine, a redaction would stop partway and hand back a cursor.
     monkeypatch.setattr("turnledger.features.rebuild.removal.REQUEST_SECONDS", math.inf)
 

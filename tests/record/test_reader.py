@@ -1,10 +1,10 @@
 """A caller that is limited to some projects, through the real handler."""
 
 import json
-from dataclasses import replace
 from urllib.parse import urlencode
 
 import pytest
+from msgspec.structs import replace
 
 from tests.ledger import commit, edit, say, scratch_settings, turn_with
 from turnledger.base.roles import Caller

@@ -3,10 +3,10 @@
 import copy
 import math
 import shutil
-from dataclasses import replace
 from itertools import count
 
 import pytest
+from msgspec.structs import replace
 
 from tests.faults import WRITES
 from tests.features.search.searching import (

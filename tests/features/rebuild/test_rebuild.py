@@ -54,7 +54,7 @@ def test_a_rebuild_brings_a_better_detector_to_every_derived_thing(api, monkeypa
 
 def test_a_rebuild_applies_todays_redaction(api, monkeypatch):
     with monkeypatch.context() as earlier:
-        earlier.setattr("turnledger.base.contract.requests.redact", lambda value: value)
+        earlier.setattr("turnledger.base.redaction.redact", lambda value: value)
         api.post_turn(turn_with(say(KEY), prompt=f"Use {KEY}"))
         api.post("/api/kontasks", {"title": f"Is {KEY} right?", "requestId": "t1"})
     assert KEY in str(replies(api))

@@ -1,6 +1,6 @@
 """A request may say that an agent sent it, and then has no more than an agent's powers."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from turnledger.base.roles import Caller, Role
 

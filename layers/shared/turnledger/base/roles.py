@@ -1,8 +1,9 @@
 """Who is calling, and which roles may do each kind of thing."""
 
 import secrets
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct, field
 
 from turnledger.base.settings import VOLUME
 
@@ -23,13 +24,12 @@ LOCAL = "local"
 """Stands for the token of a caller who has the store itself, and so needs none."""
 
 
-@dataclass(frozen=True, slots=True)
-class Caller:
+class Caller(Struct, frozen=True):
     role: Role
     name: str = LOCAL
     """The person, whom the ledger records as the author: else a token's name, or else its id."""
     token_id: str = LOCAL
-    secret: str = field(default_factory=secrets.token_urlsafe, repr=False)
+    secret: str = field(default_factory=secrets.token_urlsafe)
     """The token as presented. It is never stored or logged."""
     expires_at: str | None = None
     session_id: str | None = None
@@ -40,6 +40,10 @@ class Caller:
     """The ids of the projects that it may read and write. None for all."""
     makes_own_tokens: bool = False
     """Whether it may make tokens in its own name, with no more reach than it has."""
+
+    def __repr__(self) -> str:
+        """Without the secret."""
+        return f"Caller({self.role!r}, {self.name!r}, {self.token_id!r})"
 
     @property
     def is_admin(self) -> bool:

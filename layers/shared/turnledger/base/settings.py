@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
+
+from msgspec import Struct
 
 from turnledger.base.errors import Invalid
 
@@ -21,8 +22,7 @@ _OPENSEARCH = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?(/[\w./-]
 _INDEX_CACHE = Path("/tmp/turnledger-index")
 
 
-@dataclass(frozen=True, slots=True)
-class Settings:
+class Settings(Struct, frozen=True):
     workspace: Path | None = None
     """The folder that /konnectvol/ stands for. Without one, the file tools are off."""
     takes_pushes: bool = False
@@ -39,10 +39,14 @@ class Settings:
     index_cache_bytes: int = 300_000_000
     opensearch: str | None = None
     """Where the index is to move to: an address, or "" for the built-in engine. None leaves it."""
-    opensearch_login: str | None = field(default=None, repr=False)
+    opensearch_login: str | None = None
     """`user:password`. Without it, a request to one of Amazon's hosts is signed."""
     sign_on: "SignOn | None" = None
     """Only a server reads it from the environment."""
+
+    def __repr__(self) -> str:
+        """Without the password."""
+        return f"Settings(workspace={self.workspace!r}, ...)"
 
     @classmethod
     def from_environment(cls, environ: Mapping[str, str]) -> Self:

@@ -4,11 +4,11 @@ import os
 import signal
 import sys
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from msgspec.structs import replace
 
 from turnledger.base import home
 from turnledger.base.settings import Settings

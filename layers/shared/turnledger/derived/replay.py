@@ -1,7 +1,6 @@
 """Deriving a stored turn again, from its own record."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from msgspec import structs
 
@@ -15,7 +14,9 @@ from turnledger.record.posted import Posted
 from turnledger.record.turns import TURNS, Turn
 
 
-def replay(store: Store, key: str, clean: Callable[[Posted], Posted] = replace) -> Turn | None:
+def replay(
+    store: Store, key: str, clean: Callable[[Posted], Posted] = structs.replace
+) -> Turn | None:
     """The turn's head as it now stands, or None if it is deleted. `reconcile` must follow.
 
     `clean` may take text out of the record. Nothing is written if all comes out the same.
@@ -29,7 +30,7 @@ def replay(store: Store, key: str, clean: Callable[[Posted], Posted] = replace) 
         posted = clean(Posted.of(store, old))
         if not old.derivation and store.folder:
             # Format 1's importer did not look at the disk, which a local store still can.
-            posted = replace(posted, envelope=with_repository(posted.envelope))
+            posted = structs.replace(posted, envelope=with_repository(posted.envelope))
         root = posted.attribution.root if posted.attribution else None
         placement = place(tx, posted, structs.replace(old, root=root), parent_of(tx, old.parent))
         draft = derive(posted, placement, old, at=old.posted_at, by=old.posted_by)

@@ -1,7 +1,8 @@
 """The record of one turn: all that was posted, from which the rest is derived."""
 
-from dataclasses import dataclass
 from typing import Self
+
+from msgspec import Struct
 
 from turnledger.base.jsontext import Json
 from turnledger.base.storage.interface import Store
@@ -19,8 +20,7 @@ def earlier_versions(envelope: Json) -> list[Json]:
     return [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
 
 
-@dataclass(frozen=True, slots=True)
-class Posted:
+class Posted(Struct, frozen=True):
     """A turn in the one shape that is stored."""
 
     id: str

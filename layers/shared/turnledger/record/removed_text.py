@@ -7,12 +7,12 @@ a salted hash of it, and every later post of that turn is searched for what has 
 import hashlib
 import secrets
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import accumulate, compress, count, islice, repeat
 from operator import eq, sub
 from typing import Any, Self, TypeVar, cast
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from turnledger.base.jsontext import decode, encode
 from turnledger.base.redaction import marker_for

@@ -19,7 +19,6 @@ from turnledger.base.budget import DEFAULT_BYTES, MAX_BYTES, MIN_BYTES
 from turnledger.base.errors import Invalid
 from turnledger.base.ids import ID_PATTERN
 from turnledger.base.jsontext import Json
-from turnledger.base.redaction import redact
 from turnledger.base.storage.listing import Window
 
 _MOST_ARGUMENTS = 1_000
@@ -155,6 +154,8 @@ def parse(model: type[Q], arguments: object, *, creates: bool = False) -> Q:
 
 def parse_redacted(model: type[R], arguments: Json, *, creates: bool = True) -> R:
     """Validate arguments that may be stored, and remove their secrets."""
+    from turnledger.base.redaction import redact  # A read is spared it.
+
     model.check_size(arguments)
     return parse(model, redact(arguments), creates=creates)
 

@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from msgspec import structs
@@ -98,7 +97,7 @@ def sign_on(
             return Forbidden(f"{identity.name} {person}.")
         return issue(
             tx,
-            replace(caller, role=person.role),
+            structs.replace(caller, role=person.role),
             _fresh(),
             kind=kind,
             role=person.role,

@@ -5,7 +5,6 @@ review that went further, a kontask that was answered, or a deletion.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Literal
 
@@ -29,7 +28,8 @@ from turnledger.features.deletion.tombstones import (
     tombstone_session,
     tombstone_turn,
 )
-from turnledger.features.ingest.commit import Mode, store_turn
+from turnledger.features.ingest.commit import store_turn
+from turnledger.features.ingest.transaction import Mode
 from turnledger.features.ingest.wire import normalise
 from turnledger.features.kontasks.documents import card_of
 from turnledger.record.audit import AUDIT, Entry
@@ -125,7 +125,7 @@ def merge_session(tx: Transaction, line: lines.SessionLine) -> Result:
 
 
 def merge_turn(store: Store, line: lines.TurnLine) -> Result:
-    posted = replace(
+    posted = structs.replace(
         normalise(line.turn), attribution=Attribution(line.project, line.root, line.basis)
     )
     # It was unwrapped when it was first posted, and what is left is the user's own.
@@ -137,7 +137,7 @@ def merge_turn(store: Store, line: lines.TurnLine) -> Result:
     is_renamed = line.first_name == posted.id != posted.request_id
     first = None
     if is_renamed and not any(NAMES.get_many(store, (posted.id, posted.request_id))):
-        first = post(replace(posted, request_id=posted.id))
+        first = post(structs.replace(posted, request_id=posted.id))
     stored = post(posted)
     if stored.turn and stored.result == "created" and line.state == "hidden":
         transact(store, partial(_hide, key=stored.turn.key))

@@ -29,12 +29,11 @@ from turnledger.derived.attribution import (
     project_shown,
 )
 from turnledger.derived.moves import follow_session
-from turnledger.derived.reconcile import reconcile
 from turnledger.features.flows.feedback import Audience, Feedback
 from turnledger.features.flows.guidance import context_text
-from turnledger.features.ingest.commit import Ingest
 from turnledger.features.ingest.identity import Poster, turn_keys
 from turnledger.features.ingest.sessions import ensure_bound
+from turnledger.features.ingest.transaction import Ingest
 from turnledger.features.ingest.wire import WireTurn, normalise
 from turnledger.record import lists
 from turnledger.record.flows import FLOWS, SESSIONS, Session, attribute_session, ensure_session
@@ -99,6 +98,8 @@ def turn_context(context: Context, start: TurnStart) -> TurnContext:
             ingest.discard_drafts(turn)
         # A turn with no events has nothing to reconcile, unless other records came ahead of it.
         if turn and early_arrivals():
+            from turnledger.derived.reconcile import reconcile
+
             reconcile(store, turn)
     follow_session(store, session)
     return reply

@@ -5,7 +5,8 @@ stands. The reply then follows from the turn's `outline`, which no guess bears o
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from turnledger.base.errors import Conflict
 from turnledger.base.jsontext import Json

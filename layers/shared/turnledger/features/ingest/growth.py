@@ -4,11 +4,11 @@ The exceptions are a better reading of its transcript, and an owner's replacemen
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from turnledger.base.errors import Conflict
 from turnledger.base.jsontext import Json, encode

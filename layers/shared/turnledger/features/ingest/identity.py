@@ -1,7 +1,8 @@
 """Which stored turn a post is of, whose it is, and where it may stand among subagents."""
 
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from turnledger.base.errors import Conflict, Forbidden, Invalid
 from turnledger.base.roles import OWNERS, Role

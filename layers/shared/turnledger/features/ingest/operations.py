@@ -12,9 +12,10 @@ from turnledger.base.contract.requests import Id, Request, parse_redacted
 from turnledger.base.errors import Forbidden, Invalid
 from turnledger.base.jsontext import Json
 from turnledger.base.roles import OWNERS, POSTERS
-from turnledger.features.ingest.commit import Result, store_turn
+from turnledger.features.ingest.commit import store_turn
 from turnledger.features.ingest.orphans import link_orphans
 from turnledger.features.ingest.read_ahead import named_in_request
+from turnledger.features.ingest.transaction import Result
 from turnledger.features.ingest.uploads import UploadReply, consume_upload, create_upload
 from turnledger.features.ingest.warnings import warnings_for
 from turnledger.features.ingest.wire import WireTurn, normalise

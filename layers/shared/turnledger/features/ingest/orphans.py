@@ -4,7 +4,7 @@ A subagent's file, read apart from its session's, cannot tell which turn started
 session as its parent. It goes to the turn that was running when it began, whichever arrives last.
 """
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from turnledger.base.jsontext import Json
 from turnledger.base.roles import OWNERS, Role

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from turnledger.base.storage.interface import DamagedData, MissingBlob, Store
 from turnledger.features.ingest.growth import NoChange

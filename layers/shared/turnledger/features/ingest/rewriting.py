@@ -1,7 +1,8 @@
 """When a stored turn may be rewritten, and the trace that a rewrite leaves."""
 
-from dataclasses import replace
 from typing import Literal
+
+from msgspec.structs import replace
 
 from turnledger.base.jsontext import Json, text_at
 from turnledger.record.posted import Posted

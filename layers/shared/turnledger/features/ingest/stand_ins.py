@@ -4,11 +4,11 @@ The two have different ids, and the same `firstReplyId`. The printed one says `s
 only until the other arrives.
 """
 
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from turnledger.base import times
 from turnledger.base.ids import digest, is_id

@@ -51,7 +51,7 @@ def indexer_handler() -> Handler:
 
 
 def _configured() -> "tuple[Store, Settings]":
-    from dataclasses import replace
+    from msgspec.structs import replace
 
     from turnledger.base.settings import Settings
     from turnledger.base.sign_on_settings import SignOn

@@ -16,8 +16,6 @@ from turnledger.base.jsontext import Json, encode
 from turnledger.base.roles import Caller
 from turnledger.base.settings import Settings
 from turnledger.base.storage.interface import Key, Row, Store
-from turnledger.features.access.tokens import token_key, verify
-from turnledger.features.access.uses import note_use, use_key
 
 _EARLY_BYTES = 128 * 1024
 """The most of a body that is read before its sender is known."""
@@ -49,6 +47,10 @@ class Incoming(Struct):
         """Authenticate by the Bearer token, or else by `token`, reading `also` on the same trip."""
         early: dict[Key, Row | None] = {}
         if self.caller is None:
+            # A command on the local store has no token, and is spared these.
+            from turnledger.features.access.tokens import token_key, verify
+            from turnledger.features.access.uses import note_use, use_key
+
             text = self.bearer() or token or ""
             own = token_key(text)
             row, use, *others = self.store.get_many([own, use_key(own), *also])
