@@ -127,9 +127,70 @@ def test_pass_of_one_suite_does_not_hide_the_failure_of_another(api):
 
 def test_verdict_of_ci_does_not_cover_a_later_push(api):
     api.post_turn(turn_with(bash("gh pr checks 7", "test\tpass\t1m\thttps://ci.test/1"), pushed()))
-    assert lines(api)["CI"] == "passed before the last push @0"
+    assert lines(api)["CI"] == "passed before the last push: gh pr checks 7 @0"
 
 
 def test_deleted_file_is_named_unless_the_turn_made_it(api):
     api.post_turn(turn_with(bash("echo a > try.py"), bash("rm try.py cart.py")))
     assert lines(api)["Deleted"] == "cart.py"
+
+
+def test_shell_that_was_put_back_once_does_not_stay_in_that_folder(api):
+    told = bash("cd /work/docs && ls", "a.md\nShell cwd was reset to /work/shop")
+    silent = bash("cd /work/docs && git status -s")
+    api.post_turn(turn_with(told, silent, bash("pytest", "3 passed in 1s"), **SHOP))
+    assert lines(api)["Tests"] == "last run passed: pytest @4"
+
+
+def test_refused_command_that_later_ran_is_left_out(api):
+    api.post_turn(turn_with(bash("shop note a", "This command requires approval", error=True)))
+    assert "requires approval" in lines(api)["Unmended errors"]
+    refused = bash("shop note a", "This command requires approval", error=True)
+    api.post_turn(turn_with(refused, bash("shop note a --short"), id="t2"))
+    assert "Unmended errors" not in lines(api, "t2")
+
+
+def test_job_whose_last_step_was_repeated_is_not_unfinished(api):
+    job = bash("git commit -m Rates && git push", "Command running in background with ID: b1")
+    api.post_turn(turn_with(job, pushed()))
+    assert "Unfinished" not in lines(api)
+
+
+@pytest.mark.parametrize(
+    ("command", "note"),
+    [("pytest test_cart.py", "; edited, but in no run: test_tax.py"), ("pytest tests", "")],
+)
+def test_edited_test_that_no_run_named_is_told(api, command, note):
+    edits = edit("tests/test_tax.py"), edit("tests/test_cart.py")
+    api.post_turn(turn_with(*edits, bash(command, "3 passed in 1s")))
+    assert lines(api)["Tests"].endswith(f"{command} @4{note}")
+
+
+@pytest.mark.parametrize(("files", "size"), [(1, ""), (9, "(9 files +40 -2) ")])
+def test_commit_that_holds_more_than_the_turns_edits_has_its_size(api, files, size):
+    output = f"[main 3f2a9c1] Rates\n {files} files changed, 40 insertions(+), 2 deletions(-)"
+    api.post_turn(turn_with(edit("a.md"), bash("git commit -am Rates", output)))
+    assert lines(api)["Commits"] == f"3f2a9c1 Rates {size}@2"
+
+
+@pytest.mark.parametrize(
+    ("command", "told"),
+    [
+        ("git stash && make; git stash pop", None),
+        ("git stash && make", "git stash @0"),
+        ("cd /tmp/try && go get example.com/tax", None),
+        ("bd show 7; bd close 7", "bd close 7 @0"),
+        ("gh issue comment 7 --repo acme/shop --body Done", "gh issue comment 7 @0"),
+        ("gh api repos/acme/shop/issues/7/comments -f body=Done", "gh api issues/7/comments @0"),
+        ("gh api graphql -f query='mutation { closeIssue(id: 7) }'", "gh api closeIssue @0"),
+    ],
+)
+def test_side_effect_is_named_by_what_it_left(api, command, told):
+    api.post_turn(turn_with(bash(command)))
+    assert lines(api).get("Side effects") == told
+
+
+def test_program_is_not_crowded_out_by_inline_code_or_a_tracker(api):
+    lookups = [bash(f"python -c 'print({n} * \"{'x ' * 40}\")'") for n in range(60)]
+    api.post_turn(turn_with(bash("./shop total"), *lookups, bash("bd sync")))
+    assert "shop total @0" in lines(api)["Also ran"]

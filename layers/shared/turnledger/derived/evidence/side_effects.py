@@ -57,18 +57,19 @@ SIDE_EFFECTS = {
         "npm|pnpm|yarn|bun install|i",
         "uv pip|tool install",
     ),
+    "tracker": Commands("bd|jira issue? create|update|edit|close|reopen|delete|move|assign"),
 }
 _MCP_WRITES = Pattern(
     r"(?i)_(?:create|update|delete|save|send|post|add|remove|merge|apply|execute)(?:_|$)"
 )
 _MCP_TRIES = Pattern(r"(?i)browser|playwright|puppeteer|chrome|screenshot|simulator")
-_READS_CI = Commands("gh pr checks", "gh run view|watch|list")
 _LOOKS = (
     "ls|dir|cat|bat|head|tail|grep|egrep|rg|ag|find|fd|tree|wc|nl|stat|file|du|df|diff|cmp|comm",
     "sed|awk|cut|tr|sort|uniq|jq|yq|printf|column|paste|xxd|od|strings|base64|seq|rev|findstr",
     r"which|where|type|whoami|date|env|printenv|uname|ps|pgrep|lsof|test|\[+|true|false|read|wait",
     "basename|dirname|realpath|readlink|mktemp|exit|break|continue|popd|trap|shasum|sha256sum",
-    "command|for|done|netstat|ss",
+    "command|for|done|netstat|ss|man|col|less",
+    "bd|jira issue? show|view|list|ready|search|prime",
     r"(?:Get|Select|Where|Format|Test|Measure|Sort|ForEach|Write)-\w+",
     "cargo|go list|env|doc",
     rf"{TASK_RUNNERS} {RUN_TASK} ls|list|view|info|why|tasks",
@@ -79,12 +80,14 @@ _ONLY_LOOKS = Commands(
     r"git rev-\w+|ls-\w+|show-ref|symbolic-ref|reflog",
     r"git config|remote|branch|stash ... --get\S*|get-url|--list|list|--show-current",
     r"gh|glab \w+ view|list|status|diff",
+    "gh api",
+    r"git config \w+\.\S+ $",
 )
 _CHANGES_AS_IT_LOOKS = Pattern(r"^sed (?:\S+ )*-i|^find .* -(?:delete|exec|ok)")
 _TRIES_NOTHING = Commands(
     *_LOOKS,
     "cp|mv|rm|rmdir|touch|chmod|ln|tar|unzip|zip|rsync|patch|apply_patch|tee|perl",
-    "git|gh|glab|gofmt|goimports|prettier|black|isort|rustfmt",
+    "git|gh|glab|bd|jira|gofmt|goimports|prettier|black|isort|rustfmt",
     r"[A-Z][a-z]+-[A-Z]\w+",  # PowerShell's own.
     "ruff|cargo|go format|fmt|mod",
     rf"{TASK_RUNNERS} {RUN_TASK} (?:fmt|format)\S*",
@@ -98,19 +101,19 @@ _AGENTS_NOTES = Pattern(r"/\.\w+/(?:plans|projects|worktrees|tasks|teams|tmp)/|R
 _ASKS_ABOUT_ITSELF = Pattern(r"^\S+ (?:--version|-v|version)$| --help$")
 
 
-def side_effects_of(run: Run) -> dict[str, Step]:
-    """The last step of each kind. What git does in a temporary folder is scratch work."""
+def side_effects_of(run: Run) -> list[tuple[str, Step]]:
+    """Each with its kind. In a temporary folder, git and `go get` do scratch work."""
     scratch = {step.position for step, folder in run.with_folders() if TEMPORARY.occurs_in(folder)}
-    return {
-        kind: step
+    return [
+        (kind, step)
         for kind, commands in SIDE_EFFECTS.items()
         for step in run.matching(commands)
         if not (
             _REHEARSAL.occurs_in(step.line)
-            or (step.program == "git" and step.position in scratch)
+            or (step.program in ("git", "go") and step.position in scratch)
             or ("stash" in step.words[:2] and "No local changes to save" in run.output)
         )
-    }
+    ]
 
 
 def is_setting(path: str) -> bool:
@@ -120,21 +123,21 @@ def is_setting(path: str) -> bool:
 
 def only_looks(step: Step) -> bool:
     """It prepares, narrates or looks something up, and changes nothing."""
-    if _CHANGES_AS_IT_LOOKS.occurs_in(step.line) or any(
-        not is_by_product(write.path) for write in step.writes
-    ):
+    changes = (_CHANGES_AS_IT_LOOKS, SIDE_EFFECTS["remote"], SIDE_EFFECTS["system"])
+    writes = any(not is_by_product(write.path) for write in step.writes)
+    if writes or any(each.occurs_in(step.line) for each in changes):
         return False
     is_lookup = _ONLY_LOOKS.occurs_in(step.line) or _ASKS_ABOUT_ITSELF.occurs_in(step.line)
     return is_lookup or step.program in PASSIVE
 
 
 def trial_in(run: Run) -> Step | None:
-    """The last step that runs a program, a script or a request, or reads what CI made of it."""
+    """The last step that runs a program, a script or a request."""
     known = (_TRIES_NOTHING, CHECKS, DEPLOYS, *SIDE_EFFECTS.values())
     for step in reversed(run.steps):
         if step.program in PASSIVE or _ASKS_ABOUT_ITSELF.occurs_in(step.line):
             continue
-        if _READS_CI.occurs_in(step.line) or not any(each.occurs_in(step.line) for each in known):
+        if not any(each.occurs_in(step.line) for each in known):
             # What a request's reply is piped into says less than the request.
             feeder = run.feeder(step)
             return feeder if feeder and feeder.program == "curl" else step

@@ -203,13 +203,14 @@ def find_runs(
     commands = {use.event: use.act.command for use in uses if use.act.kind == "run"}
     parsed = dict(_parse_latest(commands, prefilters))
     folder = ""
+    put_back: set[str] = set()
     for use in uses:
         if use.event in commands:
             if use.failed and use.output.refused:
                 continue
             runs.append(run := Run(use, parsed.get(use.event, []), use.act.folder or folder))
             if use.act.stays and use.act.command.startswith("cd "):
-                folder = _folder_after(use, folder, cwd)
+                folder = _folder_after(use, folder, cwd, put_back)
             if run.steps or use.act.repeats or use.output.job:
                 run.take(use)
                 if use.output.job:
@@ -221,14 +222,19 @@ def find_runs(
     return runs
 
 
-def _folder_after(use: ToolUse, folder: str, cwd: str | None) -> str:
-    """A subagent's shell is put back without a word, so a repeated `cd` goes no deeper."""
+def _folder_after(use: ToolUse, folder: str, cwd: str | None, put_back: set[str]) -> str:
+    """A subagent's shell is put back without a word, so a repeated `cd` goes no deeper.
+
+    `put_back` gathers the folders that the shell may not stay in, as not every result says so.
+    """
     target = (_CHANGES_FOLDER.first(use.act.command[:_MAX_ASIDE]) or "").rstrip("/")
     if not target or use.failed or f"/{folder}".endswith(f"/{target.lstrip('/')}"):
         return folder
     moved = relative_path(joined(folder, target), cwd)
+    if use.output.went_back:
+        put_back.add(moved)
     # To take later commands for scratch work by mistake would hide what they did.
-    return "" if use.output.went_back or TEMPORARY.occurs_in(moved) else moved
+    return "" if moved in put_back or TEMPORARY.occurs_in(moved) else moved
 
 
 def _parse_latest(

@@ -1,11 +1,13 @@
 """What a turn and its subagents ran besides tests and shipping, read from their events."""
 
 from collections.abc import Iterable
-from itertools import chain, dropwhile, takewhile
+from itertools import chain, dropwhile, pairwise, takewhile
 
+from turnledger.base.figures import counted
 from turnledger.base.jsontext import Json
 from turnledger.base.storage.interface import Store
 from turnledger.derived.evidence.events import event_text
+from turnledger.derived.evidence.patterns import Pattern
 from turnledger.derived.evidence.shell.runs import Run
 from turnledger.derived.evidence.shell.steps import Step
 from turnledger.derived.evidence.side_effects import (
@@ -17,18 +19,26 @@ from turnledger.derived.evidence.side_effects import (
     trial_in,
 )
 from turnledger.derived.evidence.testing.checks import is_replayed
+from turnledger.features.turns.brief.asides import asides_in
 from turnledger.features.turns.brief.errors import unmended
 from turnledger.features.turns.brief.outputs import key_line
 from turnledger.features.turns.brief.repositories import work_elsewhere
-from turnledger.features.turns.brief.shapes import Elsewhere, Ran, Unfinished, Unmended
+from turnledger.features.turns.brief.shapes import Aside, Elsewhere, Ran, Unfinished, Unmended
 from turnledger.features.turns.brief.threads import Thread
 from turnledger.features.turns.brief.unfinished import unfinished_in
 from turnledger.record.evidence import Failure, Verdict
-from turnledger.record.facts import Facts, Gap, SuiteFact
+from turnledger.record.facts import Action, CommitFact, Facts, Gap, SuiteFact
 from turnledger.record.family import descendants
 from turnledger.record.turns import Turn
 
 _MOST_EVENTS, _MOST_SUBAGENTS = 3000, 12
+_ANSWER_CHARS, _EXPANSION_CHARS = 300, 2000
+_FRAMING = Pattern(r"^Base directory for this skill: |^</?[\w-]+>$")
+_IS_INLINE = Pattern(r"^(?:python[\d.]*|node|bun|ruby)(?: -[cep] | -$|$)")
+_API_PATH = Pattern(r"\A/?repos/[^/]+/[^/]+/(\S+)")
+_MUTATION = Pattern(r"\bmutation\b[^{]*\{\s*(\w+)")
+_STASHES = Pattern(r"^git stash(?:$| push| save| -)")
+_COMMIT_SIZE = Pattern(r"^ *(\d{1,9}) files? changed(?:, (\d+) insertions?...)?(?:, (\d+) del)?")
 _NOT_ALL_READ = Gap(
     "too_large", "Too long: side effects and runs by hand are only from its latest part."
 )
@@ -64,18 +74,21 @@ class Activity:
         return list(last.values())
 
     def trials(self) -> list[Ran]:
-        return _last_of_each(chain.from_iterable(map(_trials, self._threads)))
+        """Inline code comes first, and so gives way: most of it only looks something up."""
+        found = _last_of_each(chain.from_iterable(map(_trials, self._threads)))
+        return sorted(found, key=lambda ran: not _IS_INLINE.occurs_in(ran.command))
 
     def side_effects(self) -> list[Ran]:
         """The last of each kind comes before any second one. Failures count only if all failed."""
         kinds: dict[str, list[Ran]] = {kind: [] for kind in SIDE_EFFECTS}
         for thread in self._threads:
             for run in thread.runs:
-                for kind, step in side_effects_of(run).items():
+                for kind, step in side_effects_of(run):
                     kinds[kind].append(thread.ran(run.use, _words(step), _result(run, step)))
             for use in thread.mcp_calls:
                 if is_side_effect(use.tool) and not use.failed:
                     kinds["remote"].append(thread.ran(use, use.tool, "passed"))
+        kinds["history"] = _without_restored_stashes(kinds["history"])
         kinds["system"] += [
             Ran(file.event, f"edit {file.path}", "passed", request_id=file.request_id)
             for file in self._edited
@@ -90,11 +103,30 @@ class Activity:
         plans = (use.act.plan for use in reversed(self._own.uses) if use.failed is False)
         return next(filter(None, plans), "")
 
-    def displaced_answers(self) -> list[str]:
-        """What it said after its last call, before a notice from a job made it speak again."""
-        ending = takewhile(lambda event: "tool" not in event["type"], reversed(self._own.events))
+    def displaced_answers(self, answer: str) -> list[str]:
+        """What it had ended on, before a notice made it speak again.
+
+        If it then made calls too, only an ending that is longer than its answer counts.
+        """
+        events = self._own.events
+        ending = takewhile(lambda event: "tool" not in event["type"], reversed(events))
         earlier = dropwhile(lambda event: event["type"] != "system", ending)
-        return [event_text(event) for event in earlier if event["type"] == "text"][::-1]
+        endings = [
+            event_text(event)
+            for event, following in pairwise(events)
+            if (event["type"], following["type"]) == ("text", "system")
+        ]
+        longer = [text for text in endings if len(text) > max(len(answer), _ANSWER_CHARS)]
+        return longer[-1:] + [event_text(each) for each in earlier if each["type"] == "text"][::-1]
+
+    def asides(self, answer: str) -> list[Aside]:
+        return asides_in(self._threads, answer)
+
+    def expansion(self) -> str:
+        """The longest text that was sent with the prompt, without its lines of framing."""
+        sent = takewhile(lambda event: event["type"] == "system", self._own.events)
+        lines = max(map(event_text, sent), key=len, default="")[:_EXPANSION_CHARS].splitlines()
+        return "\n".join(line for line in lines if not _FRAMING.occurs_in(line))
 
     def unmended(self, errors: Iterable[Failure]) -> list[Unmended]:
         return unmended(self._own, errors)
@@ -116,9 +148,20 @@ class Activity:
         return [path for path in gone if first[path] in ("delete", "update")]
 
     def is_replayed(self, tests: SuiteFact) -> bool:
-        threads = (each for each in self._threads if each.subagent == tests.request_id)
-        runs = (thread.run_at.get(tests.event - thread.first) for thread in threads)
-        return any(run and is_replayed(run) for run in runs)
+        return any(map(is_replayed, self._runs_of(tests)))
+
+    def size_beyond_edits(self, commit: CommitFact) -> str:
+        """A commit may hold earlier turns' work, of which the edits say nothing."""
+        for run in self._runs_of(commit):
+            after = run.output.partition(f" {commit.sha}] ")[2]
+            files, added, removed = next(_COMMIT_SIZE.captures(after), ("0", "", ""))
+            if int(files) > len(self._edited) and (added or removed):
+                return f"{counted(int(files), 'file')} +{added or 0} -{removed or 0}"
+        return ""
+
+    def _runs_of(self, action: Action) -> list[Run]:
+        threads = (each for each in self._threads if each.subagent == action.request_id)
+        return [run for each in threads if (run := each.run_at.get(action.event - each.first))]
 
 
 def _trials(thread: Thread) -> list[Ran]:
@@ -138,10 +181,27 @@ def _trials(thread: Thread) -> list[Ran]:
 
 
 def _words(step: Step) -> str:
-    """Without git's folder, or the message that a commit or a comment carries."""
+    """Without the folder or repository, or the message that a commit or a comment carries."""
     words = ["git", *step.words[3:]] if step.words[:2] == ["git", "-C"] else step.words
-    ends = ("-m", "--body") if {"commit", "comment"} & {*words[:3]} else ()
+    if step.program == "gh" and (mutation := _MUTATION.first(" ".join(words))):
+        return f"gh api {mutation}"
+    if step.program == "gh":
+        pairs = pairwise(["", *words])
+        words = [_API_PATH.first(pair[1]) or pair[1] for pair in pairs if "--repo" not in pair]
+    has_message = step.program == "gh" or {"commit", "comment"} & {*words[:3]}
+    ends = ("-m", "--body", "-f", "--field") if has_message else ()
     return " ".join(takewhile(lambda word: word not in ends, words))
+
+
+def _without_restored_stashes(history: list[Ran]) -> list[Ran]:
+    stashed: list[int] = []
+    restored: set[int] = set()
+    for at, ran in enumerate(history):
+        if ran.command.startswith("git stash pop"):
+            restored |= {stashed.pop(), at} if stashed and ran.result != "failed" else set()
+        elif _STASHES.occurs_in(ran.command):
+            stashed.append(at)
+    return [ran for at, ran in enumerate(history) if at not in restored]
 
 
 def _result(run: Run, step: Step) -> Verdict:

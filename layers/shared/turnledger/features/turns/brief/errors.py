@@ -26,6 +26,8 @@ def unmended(thread: Thread, errors: Iterable[Failure]) -> list[Unmended]:
         call, refused = "", False
         if use := uses.get(error.event - thread.first):
             refused = use.output.refused and _TURNED_DOWN.occurs_in(error.message)
+            if refused and use.act.kind == "poll":  # The person only broke off a wait.
+                continue
             if not refused and _needs_no_telling(thread, use, error.message, workarounds):
                 continue
             call = thread.described(use)
@@ -35,12 +37,12 @@ def unmended(thread: Thread, errors: Iterable[Failure]) -> list[Unmended]:
 
 
 def _needs_no_telling(thread: Thread, use: ToolUse, message: str, workarounds: Workarounds) -> bool:
-    """Checks and runs that were cut short have lines of their own."""
+    """Checks, the last tests and runs that were cut short have lines of their own."""
     run = thread.run_at.get(use.event)
     if run and run.was_cut_short:
         return True
     if (suite := thread.tests.get(use.event)) and suite.result == "failed":
-        return False
+        return bool(suite.failing) and use.event == max(thread.tests)
     if check := thread.checks.get(use.event):
         passed_later = thread.last_checks[check.subject].result == "passed" != check.ran.result
         if check.ran.result == "failed" or passed_later:

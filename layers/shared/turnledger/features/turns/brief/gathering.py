@@ -1,10 +1,13 @@
 """Gathering a turn's brief."""
 
+import posixpath
+
 from msgspec import structs
 
 from turnledger.agents.tools import Tools, tools_of
 from turnledger.base.jsontext import text_at
 from turnledger.derived.branches import is_branch_unsure, starting_branch
+from turnledger.derived.evidence.paths import has_suffix, is_test
 from turnledger.derived.evidence.testing.reruns import is_passing_rerun
 from turnledger.derived.passages import passage_of
 from turnledger.derived.rollup import as_run, whole_facts
@@ -19,6 +22,7 @@ from turnledger.record.totals import from_millionths
 from turnledger.record.turns import Turn, text_of
 
 _TURNS_READ_FOR_BRANCH = 20
+_COMMAND_WORDS = 3
 _NOT_UPGRADED = Gap("other", "Stored by an earlier release: some facts are missing until upgraded.")
 
 
@@ -28,8 +32,8 @@ def brief_of(reader: ProjectReader, turn: Turn, *, with_events: bool = True) -> 
     prompt, answer = text_of(envelope, "prompt"), text_of(envelope, "response")
     asked = facts.asked or passage_of(prompt)
     activity = Activity(reader.store, turn, envelope, facts, with_events=with_events)
-    answers = dict.fromkeys([*activity.displaced_answers(), answer] if answer.strip() else ())
-    said, caveats = ranked_answer("\n".join(answers))
+    answers = dict.fromkeys([*activity.displaced_answers(answer), answer] if answer.strip() else ())
+    said, caveats = ranked_answer("\n".join(answers), prompt)
     remarked = {remark.event for remark in facts.remarks}
     errors = (error for error in facts.errors if not (error.mended or error.event in remarked))
     branch = starting_branch(turn, turns_before(reader, turn, _TURNS_READ_FOR_BRANCH))
@@ -51,17 +55,20 @@ def brief_of(reader: ProjectReader, turn: Turn, *, with_events: bool = True) -> 
         reworded=turn.reworded,
         asked=asked,
         asked_sentences=ranked_prompt(prompt.strip() or asked.start),
+        expansion=passage_of(activity.expansion()).start if _is_bare_command(prompt) else "",
         replies_to=question_before(reader, turn),
         remarks=facts.remarks,
         answer=structs.replace(facts.answer or passage_of(answer), caveats=caveats),
         answer_sentences=said,
         last_words=facts.last_words,
+        asides=activity.asides("\n".join(answers)),
         tool_counts=_unwrapped(facts.tool_counts, tools_of(envelope)),
         edited=facts.edited or [FileFact(path, 0, is_counted=False) for path in facts.files],
         deleted=activity.deleted(),
         tests=facts.tests,
         tests_replayed=facts.tests is not None and activity.is_replayed(facts.tests),
         other_suites=_other_suites(facts),
+        tests_not_run=_tests_not_run(facts),
         ci=facts.ci,
         check=facts.check,
         checks=activity.checks(),
@@ -70,6 +77,7 @@ def brief_of(reader: ProjectReader, turn: Turn, *, with_events: bool = True) -> 
         open_steps=list(facts.checklist.open.values()) if facts.checklist else [],
         unedited=unedited_files(activity.plan() or prompt, facts.files),
         commits=facts.commits,
+        commit_size=activity.size_beyond_edits(facts.commits[-1]) if facts.commits else "",
         pushes=facts.pushes,
         pull_requests=facts.pull_requests,
         deploys=facts.deploys,
@@ -80,6 +88,21 @@ def brief_of(reader: ProjectReader, turn: Turn, *, with_events: bool = True) -> 
         gaps=facts.gaps + activity.gaps if turn.derivation else [_NOT_UPGRADED],
         subagents=facts.subagents,
     )
+
+
+def _is_bare_command(prompt: str) -> bool:
+    return prompt.startswith("/") and len(prompt.split()) <= _COMMAND_WORDS
+
+
+def _tests_not_run(facts: Facts) -> list[str]:
+    named = [
+        set(filter(has_suffix, filter(is_test, each.command.split()))) for each in facts.suites
+    ]
+    if not (named and all(named)):
+        return []
+    ran = {posixpath.basename(path) for paths in named for path in paths}
+    edited = (posixpath.basename(file.path) for file in facts.edited if file.added)
+    return [name for name in dict.fromkeys(edited) if is_test(name) and name not in ran]
 
 
 def _unwrapped(counts: list[tuple[str, int]], tools: Tools) -> list[tuple[str, int]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from turnledger.base import figures
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Tone = Literal["", "good", "warn", "bad"]
 
-_FEW = 3
+_FEW, _MANY = 3, 40
 _MOST_COMPARED = 50
 _TERSE = 32
 """At this length of quotation, files form one group, and sums and mended runs go unmarked."""
@@ -79,10 +79,12 @@ def _request(brief: Brief, detail: Detail) -> Iterator[Line]:
     yield Line(
         "Asked", quoted(chosen(brief.asked_sentences, detail.prose * 3 // 2)) or "(no words)"
     )
+    if brief.expansion:
+        yield Line("Stands for", opening(brief.expansion, detail.prose // 2))
     if earlier := brief.replies_to:
         cut = opening if earlier.kind == "prompt" else ending
         picked = f" Picked: {opening(earlier.option, detail.prose)}" if earlier.option else ""
-        yield Line(_EARLIER[earlier.kind], cut(earlier.text, detail.prose) + picked)
+        yield Line(_EARLIER[earlier.kind], cut(earlier.text, detail.prose * 3 // 4) + picked)
     said = [f"{opening(each.text, detail.quote * 3 // 2)} @{each.event}" for each in brief.remarks]
     yield from _some("Mid-turn", said, detail.entries + 1, last=True)
 
@@ -95,6 +97,9 @@ def _answer(brief: Brief, detail: Detail) -> Iterator[Line]:
         yield Line("Answer", said, "warn")
     else:
         yield Line("Answer", "none", "warn")
+    for each in brief.asides[: detail.entries]:
+        said = f"{opening(each.text, detail.prose)} {_at(each.event, each.request_id)}"
+        yield Line("Said on the way", said)
     if call := brief.open_call:
         yield Line("No result seen", f"{opening(call.text, detail.quote)} @{call.event}", "warn")
     if brief.reworded:
@@ -116,20 +121,31 @@ def _work(brief: Brief, detail: Detail) -> Iterator[Line]:
     if not folders:
         yield Line("Files", "no edit seen")
     deleted = [ending(path, detail.quote) for path in brief.deleted]
-    yield from _some("Deleted", deleted, detail.entries + 1)
+    yield from _some("Deleted", deleted, detail.entries)
 
 
 def _tests(brief: Brief, detail: Detail) -> Iterator[Line]:
     yield _last_run(brief, brief.tests, detail) if brief.tests else Line("Tests", "no run seen")
     failed_last = sorted(brief.other_suites, key=lambda suite: suite.last == "failed")
     for suite in failed_last[-max(detail.entries - 1, 1) :]:
-        if suite.last == "failed" or detail.quote > _TERSE:
+        is_told = brief.tests and brief.tests.last_whole == suite.last and not suite.partial
+        if suite.last == "failed" or (detail.quote > _TERSE and not is_told):
             text = f"earlier {suite.last}: {opening(suite.command, detail.quote)} {_of(suite)}"
             yield Line("Tests", text, _TONES[suite.last])
+    if names := ", ".join(brief.tests_not_run):
+        yield Line("Tests", f"edited, but in no run: {opening(names, detail.quote)}", "warn")
     if ci := brief.ci:
-        is_stale = any(_order(push) > _order(ci) and not push.up_to_date for push in brief.pushes)
-        text = f"{ci.last}{' before the last push' * is_stale}{_failing(ci, detail)} {_of(ci)}"
-        yield Line("CI", text, _TONES[ci.last])
+        yield _ci(brief, ci, detail)
+
+
+def _ci(brief: Brief, ci: SuiteFact, detail: Detail) -> Line:
+    text: str = ci.last
+    if any(_order(push) > _order(ci) and not push.up_to_date for push in brief.pushes):
+        text += " before the last push"
+    elif any(file.request_id == ci.request_id and file.event > ci.event for file in brief.edited):
+        text += " before the last edit"
+    text += f": {opening(ci.command, detail.quote)}" * (detail.quote > _TERSE)
+    return Line("CI", f"{text}{_failing(ci, detail)} {_of(ci)}", _TONES[ci.last])
 
 
 def _failing(suite: SuiteFact, detail: Detail) -> str:
@@ -141,7 +157,7 @@ def _last_run(brief: Brief, tests: SuiteFact, detail: Detail) -> Line:
     verdict = "result unknown" if tests.last == "unknown" else tests.last
     notes = [
         brief.tests_replayed and _REPLAYED,
-        _outside(brief, "test", tests, detail).strip(" ()"),
+        _outside(brief, detail)("test", tests).strip(" ()"),
         tests.partial and "part of the suite",
         tests.folder and f"in {ending(tests.folder, detail.quote)}",
         tests.last_whole and f"an earlier whole run {tests.last_whole}",
@@ -165,10 +181,11 @@ def _checks(brief: Brief, detail: Detail) -> Iterator[Line]:
         (each for each in brief.checks if each.command != suite),
         key=lambda check: check.result == "failed",
     )
+    outside = _outside(brief, detail)
     for check in checks[-detail.entries - (not brief.tests) :]:
         verdict: str = "result unknown" if check.result == "unknown" else check.result
         verdict += f" in {ending(check.folder, detail.quote)}" * bool(check.folder)
-        verdict += _outside(brief, "check", check, detail)
+        verdict += outside("check", check)
         verdict += f" ({_REPLAYED})" * check.replayed
         verdict += ", then source was edited" * check.edited_since
         text = f"{verdict}: {_ran(check, detail)}"
@@ -201,10 +218,13 @@ def _left(brief: Brief, detail: Detail) -> Iterator[Line]:
 
 
 def _shipped(brief: Brief, detail: Detail) -> Iterator[Line]:
+    outside = _outside(brief, detail)
+    size = f"({brief.commit_size}) " * bool(brief.commit_size and detail.quote > _TERSE)
     commits = [
         f"{'unconfirmed' if made.unconfirmed else (made.sha or 'no SHA shown')[:12]} "
-        f"{opening(made.message, detail.quote)}{_outside(brief, 'commit', made, detail)} "
-        f"{_of(made)}"
+        f"{opening(made.message, detail.quote)}{outside('commit', made)} "
+        + size * (made is brief.commits[-1])
+        + _of(made)
         for made in brief.commits
     ]
     yield from _some("Commits", commits, detail.entries, last=True)
@@ -214,13 +234,13 @@ def _shipped(brief: Brief, detail: Detail) -> Iterator[Line]:
         + "forced " * push.forced
         + "deleted " * push.deleted
         + (opening(f"{push.remote} {push.branch}".strip(), 60) or "target not shown")
-        + _outside(brief, "push", push, detail): push
+        + outside("push", push): push
         for push in brief.pushes
         if not _is_superseded(push, brief.pushes[-_MOST_COMPARED:])
     }
     requests = {
         f"{_UNCERTAIN[each.result]}{each.action} {_number(each.name)}".strip()
-        + _outside(brief, "pull_request", each, detail): each
+        + outside("pull_request", each): each
         for each in brief.pull_requests
     }
     deploys = {
@@ -240,7 +260,7 @@ def _is_superseded(push: PushFact, pushes: list[PushFact]) -> bool:
     """One that failed or had nothing to send must not crowd out the one that sent the work."""
     sent = [each for each in pushes if each.result == "succeeded" and not each.up_to_date]
     if push.up_to_date:
-        return bool(sent)
+        return bool(sent) or any(each.up_to_date and _order(each) > _order(push) for each in pushes)
     later = (each for each in sent if _order(each) > _order(push))
     return push.result != "succeeded" and any(
         push.branch in ("", each.branch) and push.deleted == each.deleted for each in later
@@ -255,11 +275,15 @@ def _order(action: Action) -> tuple[str, int]:
     return action.at, action.event
 
 
-def _outside(brief: Brief, work: Work, done: Action | Ran, detail: Detail) -> str:
-    for each in brief.elsewhere:
-        if (each.work, each.event, each.request_id) == (work, done.event, done.request_id):
-            return f" (outside the project, in {ending(each.place, max(detail.quote, 40))})"
-    return ""
+def _outside(brief: Brief, detail: Detail) -> Callable[[Work, Action | Ran], str]:
+    """Gives the mark for work in another repository."""
+    places = {(each.work, each.event, each.request_id): each.place for each in brief.elsewhere}
+
+    def mark(work: Work, done: Action | Ran) -> str:
+        place = places.get((work, done.event, done.request_id))
+        return f" (outside the project, in {ending(place, max(detail.quote, 40))})" if place else ""
+
+    return mark
 
 
 def _trouble(brief: Brief, detail: Detail) -> Iterator[Line]:
@@ -283,7 +307,7 @@ def _trouble(brief: Brief, detail: Detail) -> Iterator[Line]:
         ]
         yield from _some("Signals", texts, detail.entries, "warn")
     # The cost's own mark says that tokens were undercounted.
-    for gap in (gap for gap in brief.gaps if gap.kind != "low_tokens" or detail.entries > _FEW):
+    for gap in (gap for gap in brief.gaps if gap.kind != "low_tokens" or detail.entries > _MANY):
         yield Line("Gaps", _gap(gap, detail), "warn")
 
 
@@ -301,6 +325,9 @@ def _gap(gap: Gap, detail: Detail) -> str:
     if gap.kind == "unread_output" and detail.entries <= _FEW:
         return f"an output is cut short{place}"
     more = f", and {gap.more:,} more" if gap.more else ""
+    command = gap.detail.partition(" this changed")[2].partition(": ")[2]
+    if gap.kind == "unseen_edit" and command and detail.entries <= _FEW:
+        return f"possible edits by {opening(command, detail.quote * 2 // 3)}{place}{more}"
     return opening(gap.detail.removesuffix("."), 40 + detail.quote) + place + more
 
 

@@ -11,7 +11,7 @@ from turnledger.record import lists
 from turnledger.record.reader import ProjectReader
 from turnledger.record.turns import TURNS, Turn, cursor_from, text_of
 
-_FEW_WORDS = 10
+_FEW_WORDS, _TOO_FEW_WORDS = 10, 2
 _TAIL_CHARS = 6000
 _NEAR_THE_END = 8
 _MOST_CHARS = 400
@@ -25,7 +25,7 @@ _PICK = re.compile(r"(?i:\boption #?(\w))\b|^#?(\d\d?)(?:$|[,)]| )|^([A-D]|[a-d]
 _GO_ON = re.compile(
     r"(?i)\W*(?:(?:please|just|ok|now),? )?(?:continue|go on|keep going|resume|retry|try again)\b"
 )
-_REFERS_BACK = re.compile(r"(?i)\b(?:it|that|this|these|those|them|both|again)\b")
+_REFERS_BACK = re.compile(r"(?i)\b(?:it|that|this|these|those|them|both|again)\b|#\d\b")
 
 
 def question_before(reader: ProjectReader, turn: Turn, *, nested: bool = False) -> Question | None:
@@ -39,13 +39,15 @@ def question_before(reader: ProjectReader, turn: Turn, *, nested: bool = False) 
     earlier = list(turns_before(reader, turn, _TURNS_LOOKED_BACK))
     if not earlier:
         return None
-    if _GO_ON.match(prompt) or not earlier[0].answer.length:
+    # A second pick, after the first was broken off, is from the same list.
+    before = next((each for each in earlier if pick and each.answer.length), earlier[0])
+    if _GO_ON.match(prompt) or not before.answer.length:
         begun = next((each for each in earlier if not _GO_ON.match(each.prompt.text)), earlier[0])
         asked = joined(sentences_of(begun.prompt.text))[:_MOST_CHARS]
-        if not nested and (its := question_before(reader, begun, nested=True)):
+        its = None if nested else question_before(reader, begun, nested=True)
+        if its and its.text != asked:
             asked += f" (in reply to: {ending(its.option or its.text, _MOST_CHARS // 2)})"
         return Question(begun.request_id, "prompt", asked) if asked else None
-    before = earlier[0]
     said = sentences_of(text_of(before.envelope(reader.store), "response")[-_TAIL_CHARS:])
     option = _option(said, "".join(pick.groups(""))) if pick else ""
     if asks := [
@@ -54,10 +56,10 @@ def question_before(reader: ProjectReader, turn: Turn, *, nested: bool = False) 
         if said[at].endswith("?") and "|" not in said[at]
     ]:
         # "Shall I?" says little without what leads up to it.
-        question = joined(said[: asks[-1] + 1])[-_MOST_CHARS:]
+        question = ending(joined(said[: asks[-1] + 1]), _MOST_CHARS)
         return Question(before.request_id, "question", question, option)
-    if said and (is_reply or _REFERS_BACK.search(prompt)):
-        return Question(before.request_id, "answer", joined(said)[-_MOST_CHARS:], option)
+    if said and (is_reply or len(prompt.split()) <= _TOO_FEW_WORDS or _REFERS_BACK.search(prompt)):
+        return Question(before.request_id, "answer", ending(joined(said), _MOST_CHARS), option)
     return None
 
 

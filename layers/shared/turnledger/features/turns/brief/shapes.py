@@ -67,6 +67,12 @@ class Elsewhere(Struct, frozen=True, omit_defaults=True, rename="camel"):
     request_id: str | None = None
 
 
+class Aside(Struct, frozen=True, omit_defaults=True, rename="camel"):
+    event: int
+    text: str
+    request_id: str | None = None
+
+
 class Unfinished(Struct, frozen=True, omit_defaults=True, rename="camel"):
     event: int
     call: str
@@ -103,6 +109,8 @@ class Brief(Struct, frozen=True, kw_only=True, omit_defaults=True, rename="camel
     """How many times a post has changed its finished answer."""
     asked: Passage
     asked_sentences: list[Sentence] = []
+    expansion: str = ""
+    """How the text starts that a slash command stood for."""
     replies_to: Question | None = None
     remarks: list[Remark] = []
     """What the person said, or chose, in mid-turn."""
@@ -110,6 +118,8 @@ class Brief(Struct, frozen=True, kw_only=True, omit_defaults=True, rename="camel
     answer_sentences: list[Sentence] = []
     last_words: Remark | None = None
     """The agent's, if it gave no answer."""
+    asides: list[Aside] = []
+    """What it said between calls that its answer lacks, the gravest first."""
     tool_counts: list[tuple[str, int]] = []
     edited: list[FileFact] = []
     deleted: list[str] = []
@@ -119,6 +129,8 @@ class Brief(Struct, frozen=True, kw_only=True, omit_defaults=True, rename="camel
     """A task runner took the last run's result from its cache."""
     other_suites: list[SuiteFact] = []
     """The last run of each earlier test command that no later run takes in, oldest first."""
+    tests_not_run: list[str] = []
+    """Edited test files, where each run named other files."""
     ci: SuiteFact | None = None
     """The last verdict of CI that it read."""
     check: CheckFact | None = None
@@ -133,6 +145,8 @@ class Brief(Struct, frozen=True, kw_only=True, omit_defaults=True, rename="camel
     unedited: list[str] = []
     """Files that the plan names for a change, and that no edit was seen in."""
     commits: list[CommitFact] = []
+    commit_size: str = ""
+    """Of the last commit, as git showed it, if that holds more files than were seen edited."""
     pushes: list[PushFact] = []
     pull_requests: list[PullRequestFact] = []
     deploys: list[DeployFact] = []

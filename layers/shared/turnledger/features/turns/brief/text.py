@@ -10,17 +10,17 @@ from turnledger.base.token_count import estimate_tokens, most_tokens
 from turnledger.features.turns.brief.lines import Detail, heading, lines_of
 from turnledger.features.turns.brief.shapes import Brief
 
-_AIM_TOKENS, _ROOMY_TOKENS, _MOST_TOKENS = 238, 390, 495
+_AIM_TOKENS, _ROOMY_TOKENS, _MOST_TOKENS = 236, 430, 495
 _LONG_TURN_EVENTS = 100
-# The fullest first. Words give way before facts do.
+# The fullest first. None is fuller than the one before in any respect.
 _LEVELS = (
     Detail(10_000, 500, 1000),
     Detail(800, 200, 40),
-    Detail(480, 120, 8),
-    *(Detail(prose, 80, 3) for prose in (440, 380, 320, 280)),
-    *(Detail(prose, 60, 2) for prose in (280, 240, 210, 180, 150)),
-    *(Detail(prose, 40, 1) for prose in (190, 170, 150)),
-    *(Detail(prose, 32, 1) for prose in (150, 130, 115, 100, 85)),
+    Detail(800, 120, 8),
+    *(Detail(prose, 80, 3) for prose in (800, 700, 600, 530, 470, 420, 380)),
+    *(Detail(prose, 60, 2) for prose in (380, 340, 300, 270, 240, 210)),
+    *(Detail(prose, 40, 1) for prose in (210, 190, 170)),
+    *(Detail(prose, 32, 1) for prose in (170, 150, 130, 115, 100, 85)),
     Detail(70, 26, 1),
 )
 # Only to stay under the most.

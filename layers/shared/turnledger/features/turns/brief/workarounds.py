@@ -58,8 +58,11 @@ class Workarounds:
         if use.act.kind in ("mcp", "unknown", "ask", "plan"):
             return False
         run = self._thread.run_at.get(use.event)
-        if use.act.kind == "run" and not (run and all(map(only_looks, run.steps))):
-            return run is not None and self.is_redone(run, message)
+        if use.act.kind == "run" and run is None:  # It was not let run.
+            refused = Run(use, parse(use.act.command))
+            return not all(map(only_looks, refused.steps)) and self.is_redone(refused)
+        if run and not all(map(only_looks, run.steps)):
+            return self.is_redone(run, message)
         went_on = max(self._last_success.values(), default=-1) > use.event
         return _ABSENT.occurs_in(message) or (went_on and not _OUT_OF_REACH.occurs_in(message))
 
@@ -68,6 +71,8 @@ class Workarounds:
         working = [step for step in run.steps if not only_looks(step)]
         if run.ok is False:  # The steps before a `;` or a pipe had no say in the exit status.
             working = [step for step in working if step.sure] or working
+        elif run.in_background:  # Whoever repeats only the last step saw the others succeed.
+            working = working[-1:]
         return all(
             any(self._last_done.get(job, -1) > run.event for job in _jobs(step))
             or (_REMOVES.occurs_in(step.line) and _ABSENT.occurs_in(message))
