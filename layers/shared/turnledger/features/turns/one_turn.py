@@ -50,7 +50,7 @@ class BriefReply(Cuttable):
 
 def get_turn(context: Context, query: TurnQuery) -> Summary | PlainText | Json | Page[pages.Event]:
     """Start with mode=brief: what a turn was asked, answered, changed, tested and risked, in 250 to
-    400 tokens, where @12 is event 12. The default is a JSON summary. `facts` is the brief as JSON,
+    450 tokens, where @12 is event 12. The default is a JSON summary. `facts` is the brief as JSON,
     and `full` the turn as posted with a page of events.
     """
     store, reader = context.store, ProjectReader.of(context)
