@@ -57,13 +57,11 @@ def left_in(answer: str) -> list[str]:
     return list(dict.fromkeys(one_line(each, _SENTENCE_CHARS) for each in kept))[:_MOST_SENTENCES]
 
 
-def _without_plans(lines: list[str]) -> Iterator[str]:
+def _without_plans(lines: list[str]) -> list[str]:
     """A plan's items are all still to do, so one of them must not pass for what is left."""
-    in_plan = False
-    for line in lines:
-        in_plan = in_plan or _PLAN.occurs_in(line)
-        if not (in_plan and _ITEM.match(line.lstrip())):
-            yield line
+    heading = next(_PLAN.lines_in("\n".join(lines)), "").rstrip("\n")
+    start = lines.index(heading) if heading in lines else len(lines)
+    return lines[:start] + [line for line in lines[start:] if not _ITEM.match(line.lstrip())]
 
 
 def _under_headings(lines: list[str]) -> Iterator[str]:

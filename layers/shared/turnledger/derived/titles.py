@@ -3,6 +3,7 @@
 Each turn offers a title with a rank. The lowest rank wins, so the order of arrival does not matter.
 """
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ from turnledger.record.turns import TURNS, Turn
 _TITLE_CHARS = 80
 _LEAST_WORDS = 2
 _MOST_TURNS = 200
+_TASK_KIND = 5
+"""A subagent's task ranks after every word of a turn itself."""
 
 # The words of a prompt that only steers the conversation.
 _FILLER_WORDS = """
@@ -111,30 +114,27 @@ def _take(holder: Session | Flow, offer: _Offer) -> bool:
 
 
 def _offer_of(turn: Turn) -> _Offer | None:
-    """The best of: a prompt that names the work, a commit, the files edited, and any words."""
     if not turn.visible:
         return None
-    prompt = turn.prompt.text
-    asked = "" if _CANNED.occurs_in(prompt) else _PREAMBLE.first(prompt) or ""
-    first_line = asked.partition("\n")[0]
-    commits = (made.message for made in turn.facts.commits if not made.request_id)
-    # A subagent may arrive at any time, and its files cannot be told from the turn's own.
-    files = [] if turn.facts.spawns else turn.facts.files[:3]
-    tools = [name for name, _ in turn.facts.tool_counts[:3]]
-    titles = (
-        next(filter(_names_work, (first_line, asked)), ""),
-        next(commits, ""),
-        f"Edit {', '.join(file.rpartition('/')[2] for file in files)}" if files else "",
-        prompt,
-        joined(sentences_of(turn.answer.text)),
-    )
-    # Where no words of the turn itself were recorded: a subagent's task, and then the tools called.
-    called = f"Calls to {', '.join(tools)}, with no prompt" if tools else ""
-    ranked = [*enumerate(titles), (len(titles) + 1, called)]
-    for kind, text in [(len(titles), turn.task or "")] if turn.parent else ranked:
+    for kind, text in [(_TASK_KIND, turn.task or "")] if turn.parent else _titles(turn):
         if title := one_line(text, _TITLE_CHARS):
             return _Offer(f"{kind}{turn.created_at}{turn.key}", title, turn.key)
     return None
+
+
+def _titles(turn: Turn) -> Iterator[tuple[int, str]]:
+    """The best first: a prompt that names the work, a commit, the files edited, and any words."""
+    prompt, facts = turn.prompt.text, turn.facts
+    asked = "" if _CANNED.occurs_in(prompt) else _PREAMBLE.first(prompt) or ""
+    yield 0, next(filter(_names_work, (asked.partition("\n")[0], asked)), "")
+    yield 1, next((made.message for made in facts.commits if not made.request_id), "")
+    # A subagent may arrive at any time, and its files cannot be told from the turn's own.
+    if facts.files and not facts.spawns:
+        yield 2, f"Edit {', '.join(file.rpartition('/')[2] for file in facts.files[:3])}"
+    yield 3, prompt
+    yield 4, joined(sentences_of(turn.answer.text))
+    if tools := [name for name, _ in facts.tool_counts[:3]]:
+        yield _TASK_KIND + 1, f"Calls to {', '.join(tools)}, with no prompt"
 
 
 def _names_work(text: str) -> bool:

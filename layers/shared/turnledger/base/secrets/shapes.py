@@ -85,7 +85,7 @@ class Slot(NamedTuple):
     earlier: str = ""
     """What must come some way before. It is left out of the hint, which has to stay short."""
     hint: str = ""
-    """In place of the usual one, where that would match too often."""
+    """In place of the usual one, where that would match too often, or start nearly anywhere."""
     in_prose: bool = False
     """Whether sentences have this form too, as in "pass --token to log in"."""
     is_random: bool = False
@@ -153,7 +153,7 @@ SLOTS = {
     "Dockerfile's ENV": Slot(rf"ENV \w*{_ENDS_A_NAME} +{_QUOTE}", _ARGUMENT),
     "SQL": Slot(r"(?:PASSWORD|IDENTIFIED BY|with password|identified by) '", r"[^\s'\\]+", "'"),
     "Oracle's URL": Slot(r"jdbc:oracle:\w+:\w+/", r"""[^\s@"'\\]+""", "@"),
-    "Go's MySQL address": Slot(r"\w:", r"""[^\s:@"'\\]+""", r"@tcp\("),
+    "Go's MySQL address": Slot(r"\w:", r"""[^\s:@"'\\]+""", r"@tcp\(", hint=r"@tcp\("),
     ".netrc": Slot(r"login \S+(?:\s|\\[nrt])+password +", _ARGUMENT, in_prose=True),
     "PASS": Slot(rf"PASS={_QUOTE}", _ARGUMENT, in_prose=True),
     "a labelled key": Slot(
@@ -177,7 +177,7 @@ SLOTS = {
         r"(?i:password|secret|api_?key|(?:access|auth)_?token)>", r'[^\s<"]+', "</"
     ),
     "Azure client secret": Slot(r"\dQ~", r"[\w~.-]{31,}"),
-    "Telegram bot": Slot(r"\d{5}:", r"AA[\w-]{32,}"),
+    "Telegram bot": Slot(r"\d{5}:", r"AA[\w-]{32,}", hint=r"\d:AA[\w-]{32}"),
     "Slack webhook": Slot(r"hooks\.slack\.com/services/", r"[\w/]{20,}"),
     "Discord webhook": Slot(r"discord(?:app)?\.com/api/webhooks/\d+/", r"[\w-]{20,}"),
     "Teams or Zapier webhook": Slot(

@@ -77,13 +77,11 @@ class Transaction:
         if change := self._changes.get(key):
             record: R | None = change.record
             return record
-        self.load(key)
-        return table.read(self._read[key])
+        return table.read(self._row(key))
 
     def put(self, table: Table[R], id: str, record: R | None, sort: str = "-") -> None:
         """Store a record and keep its lists in step. None deletes it."""
-        key = table.key(id, sort)
-        self.load(key)
+        self._row(key := table.key(id, sort))
         self._changes[key] = _Change(table, id, record)
 
     def write(self, write: Put | Delete) -> None:
@@ -92,9 +90,13 @@ class Transaction:
 
     def touch(self, key: Key) -> None:
         """Give a row a new version, which fails every other transaction that has read it."""
-        self.load(key)
-        if row := self._read[key]:
+        if row := self._row(key):
             self.write(Put(key, row.data, row.version))
+
+    def _row(self, key: Key) -> Row | None:
+        if key not in self._read:
+            (self._read[key],) = self.prefetch(key)
+        return self._read[key]
 
     def writes(self) -> list[Write]:
         """What a commit would send: nothing, if no row would change."""

@@ -1,9 +1,9 @@
 """Where a turn's time went and where its notable events fell, in a size that does not grow."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate, groupby
+from itertools import accumulate
 from typing import Literal
 
 from msgspec import Struct
@@ -123,12 +123,16 @@ def _activity(event: Json) -> Activity:
 
 
 def _bands(events: list[Json], ends: list[int]) -> list[Band]:
-    middles = (ends[-1] * (slot + 0.5) / SLOTS for slot in range(SLOTS))
-    awaited = [bisect_left(ends, middle) for middle in middles]
-    bands = []
-    for activity, run in groupby(range(SLOTS), lambda slot: _activity(events[awaited[slot]])):
-        slots = list(run)
-        bands.append(Band(slots[0], len(slots), activity, awaited[slots[0]]))
+    middles = [ends[-1] * (slot + 0.5) / SLOTS for slot in range(SLOTS)]
+    bands: list[Band] = []
+    start = 0
+    while start < SLOTS:
+        event = bisect_left(ends, middles[start])
+        end, activity = bisect_right(middles, ends[event]), _activity(events[event])
+        if not bands or bands[-1].activity != activity:
+            bands.append(Band(start, 0, activity, event))
+        bands[-1].width += end - start
+        start = end
     return bands
 
 
