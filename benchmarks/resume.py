@@ -21,7 +21,8 @@ from turnledger.base.jsontext import Json
 from turnledger.base.sequences import in_batches
 from turnledger.base.storage.transactions import Transaction, transact
 from turnledger.record.flows import ensure_session
-from turnledger.record.turns import SHARES, Share, Turn, save_turn
+from turnledger.record.turn_saving import save_turn
+from turnledger.record.turns import SHARES, Share, Turn
 from turnledger.record.usage import quarter_of
 
 FEW, MANY = 1_000, 100_000

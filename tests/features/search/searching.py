@@ -13,7 +13,8 @@ from turnledger.base.storage.transactions import transact
 from turnledger.derived.index.indexer import drain
 from turnledger.derived.index.shard_store import BLOB_PREFIX
 from turnledger.features.search import operations
-from turnledger.record.turns import TURNS, save_turn
+from turnledger.record.turn_saving import save_turn
+from turnledger.record.turns import TURNS
 
 SEARCH = "/api/gv/search"
 

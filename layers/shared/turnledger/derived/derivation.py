@@ -23,12 +23,14 @@ from turnledger.derived.titles import offer_title
 from turnledger.record.event_log import pack_log
 from turnledger.record.evidence import Evidence
 from turnledger.record.facts import Facts, Tokens
-from turnledger.record.flows import SESSIONS, attribute_session
+from turnledger.record.flows import SESSIONS
+from turnledger.record.membership import attribute_session
 from turnledger.record.posted import Posted, earlier_versions
 from turnledger.record.projects import Attribution, counted_in
 from turnledger.record.totals import Totals, short_hash
 from turnledger.record.tree import tree_of
-from turnledger.record.turns import BLOB_PREFIX, Excerpt, Outcome, Share, Turn, save_turn, text_of
+from turnledger.record.turn_saving import save_turn
+from turnledger.record.turns import BLOB_PREFIX, Excerpt, Outcome, Share, Turn, text_of
 
 _PROMPT_CHARS = 500
 _ANSWER_CHARS = 100

@@ -27,7 +27,8 @@ from turnledger.record.family import ancestors
 from turnledger.record.flows import SESSIONS
 from turnledger.record.kontasks import KONTASKS, save_kontask
 from turnledger.record.ownership import Place
-from turnledger.record.turns import LOOKUPS, SHARES, TURNS, Turn, save_turn
+from turnledger.record.turn_saving import save_turn
+from turnledger.record.turns import LOOKUPS, SHARES, TURNS, Turn
 
 MANY_SUBAGENTS = 20
 """With this many, a subagent's post leaves the roll-up to readers and its parent's next post."""

@@ -7,14 +7,8 @@ from msgspec import Struct, structs
 from turnledger.base.errors import Conflict
 from turnledger.base.storage.transactions import Transaction
 from turnledger.record import lists
-from turnledger.record.flows import (
-    FLOWS,
-    SESSIONS,
-    bind,
-    book,
-    ensure_flow,
-    ensure_session,
-)
+from turnledger.record.flows import FLOWS, SESSIONS, ensure_flow, ensure_session
+from turnledger.record.membership import bind, book
 from turnledger.record.totals import Sign, Totals
 from turnledger.record.turns import NAMES, TURNS
 

@@ -10,18 +10,16 @@ from turnledger.base.errors import NotFound
 from turnledger.base.ids import LONG_ID, SHORT_ID, short_id
 from turnledger.base.jsontext import Json
 from turnledger.base.storage.cursors import cursor_at
-from turnledger.base.storage.interface import Delete, Key, Put, Store
+from turnledger.base.storage.interface import Key, Store
 from turnledger.base.storage.listing import Source
 from turnledger.base.storage.tables import Table
-from turnledger.base.storage.transactions import Transaction
 from turnledger.record import lists
 from turnledger.record.event_log import Log
 from turnledger.record.evidence import SignalKind
 from turnledger.record.facts import BriefFacts, Facts, Tokens
-from turnledger.record.flows import SESSIONS, book
 from turnledger.record.projects import Attribution
-from turnledger.record.totals import Sign, Totals
-from turnledger.record.usage import UsageLine, book_usage, usage_keys
+from turnledger.record.totals import Totals
+from turnledger.record.usage import UsageLine
 from turnledger.record.written import sketch_key
 
 Outcome = Literal["completed", "error", "interrupted", "running"]
@@ -314,41 +312,3 @@ def visible(turn: Turn | None, name: str) -> Turn:
     if turn is None or not turn.visible:
         raise NotFound(f"There is no turn {name}; list the turns to find its id or requestId.")
     return turn
-
-
-def save_turn(tx: Transaction, turn: Turn, share: Share | None) -> None:
-    """Store a turn's head, swap its share of the totals, and queue it for search."""
-    tx.load(
-        TURNS.key(turn.key),
-        SHARES.key(turn.key),
-        SESSIONS.key(turn.session_id),
-        *usage_keys(share.usage if share else [], turn.session_id),
-    )
-    old, old_share = tx.get(TURNS, turn.key), tx.get(SHARES, turn.key)
-    if (old, old_share) == (turn, share):
-        return
-    if old is None or (old.created_at, old_share) != (turn.created_at, share):
-        _book(tx, turn, old_share, -1, keeping=share)
-        _book(tx, turn, share, 1, keeping=old_share)
-    for key in old.sketch_rows().keys() - turn.sketch_rows().keys() if old else ():
-        tx.write(Delete(key))
-    tx.put(SHARES, turn.key, share)
-    tx.put(TURNS, turn.key, turn)
-    for name in turn.names:
-        tx.put(NAMES, name, Name(turn.key, turn.session_id, turn.names))
-    tx.write(queue_for_search(turn))
-
-
-def queue_for_search(turn: TurnBrief) -> Put:
-    return Put(Key(lists.index_queue(turn.project, turn.key), turn.key), b"")
-
-
-def _book(
-    tx: Transaction, turn: Turn, share: Share | None, sign: Sign, keeping: Share | None
-) -> None:
-    if share:
-        # Taking a file out and putting it back would move it to the end of a list, or off it.
-        totals = share.totals.less_names_of(keeping.totals) if keeping else share.totals
-        book(tx, totals, sign, at=turn.created_at, session=turn.session_id, flow=None)
-        for line in share.usage:
-            book_usage(tx, line, sign, turn.session_id)

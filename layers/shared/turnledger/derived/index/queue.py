@@ -13,7 +13,8 @@ from turnledger.base.storage.tables import FIRST, LAST, ids_by_table
 from turnledger.derived.index.engines import Engine, read_engines
 from turnledger.record import lists
 from turnledger.record.flows import SESSIONS
-from turnledger.record.turns import BRIEFS, TURNS, Turn, queue_for_search
+from turnledger.record.turn_saving import queue_for_search
+from turnledger.record.turns import BRIEFS, TURNS, Turn
 
 _REFILL = Key(lists.index_queue(lists.NO_PROJECT), "{all}")
 QUEUE_ALL = Put(_REFILL, b"")

@@ -36,22 +36,15 @@ from turnledger.record.audit import AUDIT, Entry
 from turnledger.record.decisions import DECISIONS, DETECTED_IN, Decision, Review, save_decision
 from turnledger.record.family import turn_in
 from turnledger.record.feedback import DELIVERIES, Delivery
-from turnledger.record.flows import (
-    FLOWS,
-    SESSIONS,
-    Flow,
-    Session,
-    attribute_session,
-    bind,
-    convert_scope,
-    ensure_flow,
-)
+from turnledger.record.flows import FLOWS, SESSIONS, Flow, Session, ensure_flow
 from turnledger.record.kontasks import KONTASKS, Kontask, save_document, save_kontask
+from turnledger.record.membership import attribute_session, bind, convert_scope
 from turnledger.record.ownership import Place, locate, with_project
 from turnledger.record.posted import EARLIER_VERSIONS, earlier_versions
 from turnledger.record.prices import Price, put_price, stored_price
 from turnledger.record.projects import Attribution
-from turnledger.record.turns import NAMES, TURNS, ReviewerCheck, Turn, save_turn, turn_named
+from turnledger.record.turn_saving import save_turn
+from turnledger.record.turns import NAMES, TURNS, ReviewerCheck, Turn, turn_named
 
 Result = Literal["created", "updated", "unchanged", "stale", "deleted"]
 """`deleted`: it was left out, because this store has deleted it or what it belongs to."""

@@ -8,7 +8,8 @@ from turnledger.base.storage.tables import id_at
 from turnledger.base.storage.transactions import Transaction, transact
 from turnledger.derived.moves import follow_session
 from turnledger.record import lists
-from turnledger.record.flows import FLOWS, SESSIONS, Session, attribute_session
+from turnledger.record.flows import FLOWS, SESSIONS, Session
+from turnledger.record.membership import attribute_session
 from turnledger.record.projects import ALIASES, PROJECTS, Attribution
 from turnledger.record.turns import TURNS, Turn
 

@@ -11,9 +11,11 @@ from turnledger.base.storage.transactions import Transaction
 from turnledger.record import lists
 from turnledger.record.event_log import Log
 from turnledger.record.facts import Facts, Tokens
-from turnledger.record.flows import FLOWS, SESSIONS, TO_DELETE, Flow, Session, bind, sessions_of
+from turnledger.record.flows import FLOWS, SESSIONS, TO_DELETE, Flow, Session, sessions_of
+from turnledger.record.membership import bind
 from turnledger.record.removed_text import REMOVED
-from turnledger.record.turns import TURNS, Excerpt, Turn, save_turn
+from turnledger.record.turn_saving import save_turn
+from turnledger.record.turns import TURNS, Excerpt, Turn
 
 Kind = Literal["turn", "session", "flow"]
 

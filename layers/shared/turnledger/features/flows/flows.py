@@ -19,12 +19,12 @@ from turnledger.record.flows import (
     Flow,
     FlowStatus,
     ShownStatus,
-    choose_project,
     ensure_flow,
     flow_sources,
     live_flow,
 )
 from turnledger.record.idempotency import claim
+from turnledger.record.membership import choose_project
 from turnledger.record.ownership import Place
 from turnledger.record.reader import ProjectReader
 

@@ -20,14 +20,13 @@ from turnledger.record.flows import (
     FLOWS,
     SESSIONS,
     Session,
-    attribute_session,
-    bind,
     ensure_flow,
     ensure_session,
     live_flow,
     live_session,
 )
 from turnledger.record.idempotency import claim
+from turnledger.record.membership import attribute_session, bind
 from turnledger.record.ownership import Place
 from turnledger.record.projects import project_named
 from turnledger.record.reader import ProjectReader

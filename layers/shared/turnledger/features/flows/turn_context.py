@@ -36,7 +36,8 @@ from turnledger.features.ingest.sessions import ensure_bound
 from turnledger.features.ingest.transaction import Ingest
 from turnledger.features.ingest.wire import WireTurn, normalise
 from turnledger.record import lists
-from turnledger.record.flows import FLOWS, SESSIONS, Session, attribute_session, ensure_session
+from turnledger.record.flows import FLOWS, SESSIONS, Session, ensure_session
+from turnledger.record.membership import attribute_session
 from turnledger.record.ownership import Place
 from turnledger.record.projects import PROJECTS, Attribution
 from turnledger.record.reader import ProjectReader

@@ -21,7 +21,8 @@ from turnledger.base.storage.overlap import overlapped
 from turnledger.base.storage.transactions import Known, Transaction, transact
 from turnledger.derived.titles import pass_title, retitle_flow
 from turnledger.record import lists
-from turnledger.record.flows import FLOWS, SESSIONS, Opening, Session, bind, ensure_flow
+from turnledger.record.flows import FLOWS, SESSIONS, Opening, Session, ensure_flow
+from turnledger.record.membership import bind
 from turnledger.record.turns import TURNS, Turn, cursor_from
 
 # Unrelated work follows one after another on these.

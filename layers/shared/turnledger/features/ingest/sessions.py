@@ -6,9 +6,11 @@ from turnledger.base.ids import derived_id, new_id
 from turnledger.base.storage.transactions import Transaction
 from turnledger.features.ingest.joining import note_opening
 from turnledger.features.ingest.stand_ins import is_cut_run
-from turnledger.record.flows import FLOWS, SESSIONS, Session, bind, ensure_flow, ensure_session
+from turnledger.record.flows import FLOWS, SESSIONS, Session, ensure_flow, ensure_session
+from turnledger.record.membership import bind
 from turnledger.record.posted import Posted
-from turnledger.record.turns import TURNS, Turn, save_turn
+from turnledger.record.turn_saving import save_turn
+from turnledger.record.turns import TURNS, Turn
 
 
 def join_session(tx: Transaction, turn: Turn, posted: Posted, *, is_new: bool) -> Turn:

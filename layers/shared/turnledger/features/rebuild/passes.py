@@ -17,8 +17,9 @@ from turnledger.record import lists
 from turnledger.record.audit import AUDIT, EVERYTHING, lists_of
 from turnledger.record.changes import CHANGES
 from turnledger.record.decisions import DECISIONS, save_decision
-from turnledger.record.flows import FLOWS, SESSIONS, convert_scope, sessions_of
+from turnledger.record.flows import FLOWS, SESSIONS, sessions_of
 from turnledger.record.kontasks import KONTASKS, save_document, save_kontask, watch_document
+from turnledger.record.membership import convert_scope
 from turnledger.record.projects import PROJECTS, free_name, set_alias
 
 _BATCH = 64
