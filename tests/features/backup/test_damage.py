@@ -2,14 +2,17 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
 from tests.cli.test_import import write
 from tests.commands import printed, replied, run
 from tests.ledger import say, turn_with
+from turnledger.base import home
 from turnledger.base.storage.interface import DamagedData, Put
 from turnledger.base.storage.sqlite_file import SqliteFile
 from turnledger.capture.importer import history
@@ -88,6 +91,45 @@ def test_commands_find_damage_keep_the_last_good_export_and_mend_it(local, tmp_p
 
     assert replied("import", file)["updated"] == 1
     assert "has no damage" in " ".join(run("doctor").stdout.split())
+
+
+def change_rows(sql):
+    with closing(sqlite3.connect(home.store_path(home.folder()))) as db, db:
+        db.execute("DROP TRIGGER row_replaced")  # It would take a row's data with it.
+        assert db.execute(sql).rowcount
+
+
+@pytest.mark.parametrize(
+    ("sql", "name"),
+    [
+        ("chunks SET data = replace(data, 'Keep', 'Kemp') WHERE instr(data, 'Keep')", "turn t1"),
+        ("rows SET pk = 'turn#t9' WHERE pk = 'turn#t1'", "turn t9"),
+        ("rows SET sk = replace(sk, '#t1', '#t9') WHERE pk LIKE 'list#%'", "list "),
+        ("rows SET data = replace(data, '7', '9') WHERE pk LIKE 'prices#%'", "prices"),
+        ("rows SET version = '0:0' WHERE pk = 'session#s1'", "session s1"),
+        ("rows SET pk = 'kontask-part#k9' WHERE pk = 'kontask-part#k1'", "kontask k1"),
+    ],
+)
+def test_changed_byte_that_leaves_a_row_readable_is_found(tmp_path, monkeypatch, sql, name):
+    printed("import", write(tmp_path / "a.jsonl", turn_with(prompt="Keep"), turn_with(id="t2")))
+    printed("prices", "set", "house", "--input", "7", "--output", "7")
+    printed("kontasks", "post", write(tmp_path / "k.json", {"id": "k1", "title": "Ship?"}))
+    change_rows(f"UPDATE {sql}")
+    assert "Kemp" not in run("turns").stdout
+    assert name in " ".join(run("doctor").stdout.split()).partition("damaged record")[2]
+    export = run("export", tmp_path / "out")
+    assert (export.exit_code, f"Left out {name}" in export.stderr) == (1, True)
+    monkeypatch.setenv("TURNLEDGER_HOME", str(tmp_path / "new"))
+    run("import", tmp_path / "out")
+    assert "t2" in [turn["id"] for turn in replied("turns")["turns"]]
+
+
+def test_rows_with_no_checksum_are_read_and_rewritten(tmp_path):
+    printed("import", write(tmp_path / "a.jsonl", turn_with(say("One"))))
+    change_rows("UPDATE rows SET version = random()")
+    assert "has no damage" in " ".join(run("doctor").stdout.split())
+    grown = write(tmp_path / "b.jsonl", turn_with(say("One"), say("Two")))
+    assert replied("import", grown)["updated"] == 1
 
 
 def test_export_works_from_a_disk_that_takes_no_write(tmp_path, monkeypatch):

@@ -62,7 +62,7 @@ def save(path: Path, write: Callable[[IO[bytes]], list[str] | None]) -> None:
             path.rename(earlier)  # It may hold the only sound copy of what is damaged.
             output.note(f"The earlier export is kept, as {earlier}.")
     output.line(f"Wrote {path} ({figures.amount(path.stat().st_size)} bytes).")
-    for name in damaged:
+    for name in dict.fromkeys(damaged):
         output.note((f"Left out {name}, which is damaged.", "bad"))
     if damaged:
         raise Invalid("The export is incomplete. `turnledger doctor` says how to mend the ledger.")

@@ -39,7 +39,7 @@ def check_store(folder: Path) -> list[Finding]:
 
 
 def _check_damage(store: SqliteStore, path: Path) -> Iterator[Finding]:
-    found = list(find_damage(store))
+    found = list(dict.fromkeys(find_damage(store)))
     for is_log, mend in ((True, _REIMPORT), (False, _START_AFRESH)):
         if names := [damage.name for damage in found if damage.is_log == is_log]:
             count, shown = counted(len(names), "damaged record"), ", ".join(names[:_NAMES_SHOWN])

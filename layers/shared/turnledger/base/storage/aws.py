@@ -7,6 +7,7 @@ from botocore.session import Session
 
 from turnledger.base.storage.aws_calls import CLIENT_CONFIG
 from turnledger.base.storage.dynamodb import DynamoRows
+from turnledger.base.storage.interface import Key
 from turnledger.base.storage.s3 import S3Blobs
 
 if TYPE_CHECKING:
@@ -28,6 +29,10 @@ class AwsStore(DynamoRows, S3Blobs):
 
     def sync(self) -> None:
         """Nothing to do: both services answer only once a write is durable."""
+
+    def damaged_rows(self) -> list[Key]:
+        """DynamoDB checks and mends its own copies."""
+        return []
 
     def scrub(self) -> None:
         """Nothing to do: the store has no files of its own."""

@@ -146,6 +146,9 @@ class Store(Protocol):
     def sync(self) -> None:
         """Return once earlier writes would survive a power cut. Called before acknowledging."""
 
+    def damaged_rows(self) -> list[Key]:
+        """Those that fail their checksums. A read of one raises DamagedData, or misses it."""
+
     def scrub(self) -> None:
         """Erase what deleted rows and blobs left in the store's own files, by rewriting them."""
 

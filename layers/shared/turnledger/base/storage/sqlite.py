@@ -1,6 +1,5 @@
 """The store on one SQLite file."""
 
-import os
 import time
 from array import array
 from collections.abc import Iterator, Sequence
@@ -23,6 +22,12 @@ from turnledger.base.storage.interface import (
     UploadForm,
     Write,
     check_limits,
+)
+from turnledger.base.storage.sqlite_checksums import (
+    is_sound,
+    new_version,
+    version_in,
+    with_checksum,
 )
 from turnledger.base.storage.sqlite_file import SqliteFile
 from turnledger.base.storage.staging import MemoryStaging, Staging
@@ -51,9 +56,9 @@ _CHUNK_BYTES = 65_536
 _BATCH = 100
 _ROWS_PER_SWEEP = 256
 
-_VALUE = (
-    "coalesce(rows.data, (SELECT data FROM chunks WHERE id = rows.chunk)), CAST(version AS TEXT)"
-)
+_DATA = "CAST(coalesce(rows.data, (SELECT data FROM chunks WHERE id = rows.chunk)) AS BLOB)"
+_VALUE = f"{_DATA}, CAST(version AS TEXT)"
+_EVERY_ROW = f"SELECT CAST(pk AS BLOB), CAST(sk AS BLOB), {_DATA}, CAST(version AS BLOB) FROM rows"
 _GET = f"SELECT {_VALUE} FROM rows WHERE pk = ? AND sk = ?"
 _GET_MANY = f"SELECT {_VALUE} FROM (VALUES %s) LEFT JOIN rows ON pk = column1 AND sk = column2"
 _QUERY = f"SELECT sk, {_VALUE} FROM rows WHERE pk = ? AND sk BETWEEN ? AND ? ORDER BY sk %s LIMIT ?"
@@ -94,9 +99,20 @@ class SqliteStore:
         """What SQLite finds wrong with the file's structure."""
         return [fault for (fault,) in self._file.select("PRAGMA quick_check(5)") if fault != "ok"]
 
+    def damaged_rows(self) -> list[Key]:
+        def scan() -> list[Key]:
+            rows = ([part or b"" for part in row] for row in self._db.execute(_EVERY_ROW))
+            return [
+                Key(partition.decode(errors="replace"), sort.decode(errors="replace"))
+                for partition, sort, data, column in rows
+                if not is_sound(column.decode(errors="replace"), partition + sort, data)
+            ]
+
+        return self._file.read(scan)
+
     def get(self, key: Key) -> Row | None:
         found = self._file.select(_GET, key)
-        return Row(key, *found[0]) if found else None
+        return self._row(key, *found[0]) if found else None
 
     def get_many(self, keys: Sequence[Key]) -> list[Row | None]:
         found = []
@@ -104,8 +120,8 @@ class SqliteStore:
             sql = _GET_MANY % ",".join(["(?,?)"] * len(batch))
             found += self._file.select(sql, list(chain.from_iterable(batch)))
         return [
-            version and Row(key, data, version)
-            for key, (data, version) in zip(keys, found, strict=True)
+            column and self._row(key, data, column)
+            for key, (data, column) in zip(keys, found, strict=True)
         ]
 
     def query(
@@ -113,7 +129,7 @@ class SqliteStore:
     ) -> list[Row]:
         sql = _QUERY % ("DESC" if descending else "ASC")
         found = self._file.select(sql, (partition, low, high, max(limit, 0)))
-        return [Row(Key(partition, sort), data, version) for sort, data, version in found]
+        return [self._row(Key(partition, sort), data, column) for sort, data, column in found]
 
     def commit(self, writes: Sequence[Write]) -> str:
         check_limits(writes)
@@ -203,11 +219,16 @@ class SqliteStore:
             if write.expect is not None and write.expect != self._version(write.key):
                 raise Contended(write.key)
         self._sweep_when_due(len(writes))
-        version = int.from_bytes(os.urandom(8), signed=True)
+        version = new_version()
         self._db.executemany(
             _PUT,
             [
-                (*put.key, version, put.expires, *self._place(put.data))
+                (
+                    *put.key,
+                    with_checksum(version, "".join(put.key).encode(), put.data),
+                    put.expires,
+                    *self._place(put.data),
+                )
                 for put in writes
                 if isinstance(put, Put)
             ],
@@ -216,11 +237,17 @@ class SqliteStore:
             "DELETE FROM rows WHERE pk = ? AND sk = ?",
             [write.key for write in writes if isinstance(write, Delete)],
         )
-        return str(version)
+        return version
+
+    def _row(self, key: Key, data: bytes, column: str) -> Row:
+        # A list's empty rows are left to `damaged_rows`, so that one does not cost the whole list.
+        if data != b"" and not is_sound(column, "".join(key).encode(), data):
+            raise self._file.damaged()
+        return Row(key, data, version_in(column))
 
     def _version(self, key: Key) -> str:
         found = self._db.execute("SELECT version FROM rows WHERE pk = ? AND sk = ?", key).fetchone()
-        return str(found[0]) if found else ABSENT
+        return version_in(str(found[0])) if found else ABSENT
 
     def _place(self, data: bytes) -> tuple[int | None, bytes | None]:
         """The `chunk` and `data` columns of a row."""

@@ -76,6 +76,13 @@ class SqliteFile:
     def select(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         return self._retrying(lambda: self.db.execute(sql, values).fetchall())
 
+    def read(self, action: Callable[[], T]) -> T:
+        """For rows that are too many to hold at once."""
+        return self._retrying(action)
+
+    def damaged(self) -> LedgerError:
+        return self._fault(sqlite3.SQLITE_CORRUPT)
+
     def write(self, change: Callable[[], T], *, waits: bool = True) -> T:
         """Run `change` in one transaction, as the only writer."""
         if self._read_only:
@@ -220,6 +227,8 @@ class SqliteFile:
                 raise self._fault(sqlite3.SQLITE_IOERR, error.strerror) from error
             except sqlite3.DatabaseError as error:
                 code, cause = getattr(error, "sqlite_errorcode", 0) & 0xFF, error
+                if not code and str(error).startswith("Could not decode"):
+                    code = sqlite3.SQLITE_CORRUPT
                 if code not in FAULTS:
                     raise
             waited = time.monotonic() - started

@@ -14,7 +14,7 @@ from msgspec.structs import asdict
 
 from turnledger.base.ids import digest
 from turnledger.base.jsontext import Json, encode
-from turnledger.base.storage.interface import Store
+from turnledger.base.storage.interface import DamagedData, Key, MissingBlob, Store
 from turnledger.base.storage.listing import Source, all_positions
 from turnledger.base.storage.tables import FIRST, R, Table, id_at
 from turnledger.features.access.people import EVERYONE, PEOPLE
@@ -32,7 +32,7 @@ from turnledger.record.projects import ALIASES, PROJECTS, Alias, Project
 from turnledger.record.reader import ProjectReader
 from turnledger.record.turns import TURNS, Turn
 
-_BATCH = 50
+_BATCH, _MOST_DAMAGED, _DOCUMENT_READS = 50, 1000, 3
 _PAST_ALL = "}"
 """A place in a list after every record's."""
 
@@ -74,7 +74,11 @@ def entries(
     def each(table: Table[R], held: list[Source], line: Callable[[str, R], Json]) -> _Source:
         return _listed(store, table, held, lambda id, record: _one(line(id, record)))
 
-    session = partial(_session, reader, partial(_turn, reader, as_version=turn_versions))
+    def turns_of(session_id: str) -> _Source:
+        return _listed(store, TURNS, [Source(lists.of_session(session_id))], turn)
+
+    turn = partial(_turn, reader, as_version=turn_versions)
+    session = partial(_session, reader, turn)
     sources: list[_Source] = [
         _one(lines.HeaderLine.of(format=lines.EXPORT_FORMAT)),
         _listed(store, PROJECTS, [Source(lists.PROJECTS)], partial(_project, reader)),
@@ -86,10 +90,11 @@ def entries(
         each(SESSIONS, deleted, lambda _, session: _deleted(lines.DeletedSessionLine, session)),
         each(FLOWS, deleted, lambda _, flow: _deleted(lines.DeletedFlowLine, flow)),
         each(FLOWS, reader.broad(lists.FLOWS), lambda _, flow: lines.FlowLine.of(flow)),
-        _listed(store, SESSIONS, reader.broad(lists.SESSIONS), session),
+        _listed(store, SESSIONS, reader.broad(lists.SESSIONS), session, salvage=turns_of),
         each(KONTASKS, reader.broad(lists.KONTASKS), partial(_kontask, store)),
         each(DECISIONS, reader.broad(lists.DECISIONS), _decision),
         each(AUDIT, audit, lambda id, entry: lines.AuditLine.of(entry, id=id)),
+        partial(_damaged_rows, reader),
         _one(lines.EndLine.of()),
     ]
     return _in_turn(sources, start)
@@ -123,8 +128,14 @@ def _within(place: str, source: _Source, start: Position) -> Iterator[Entry]:
 
 
 def _listed(
-    store: Store, table: Table[R], held: list[Source], expand: Callable[[str, R], _Source]
+    store: Store,
+    table: Table[R],
+    held: list[Source],
+    expand: Callable[[str, R], _Source],
+    salvage: Callable[[str], _Source] | None = None,
 ) -> _Source:
+    """`salvage` gives what lies under a record that is itself damaged."""
+
     def records(start: Position) -> Iterator[Entry]:
         positions = all_positions(store, table, held, start[0] if start else FIRST)
         while places := list(islice(positions, _BATCH)):
@@ -132,6 +143,8 @@ def _listed(
             for place, id, record in zip(places, ids, read_each(store, table, ids), strict=True):
                 try:
                     if isinstance(record, Exception):
+                        if salvage:
+                            yield from _within(place, partial(_in_turn, [salvage(id)]), start)
                         raise record
                     if record is not None:
                         yield from _within(place, expand(id, record), start)
@@ -150,8 +163,22 @@ def _listed(
 
 def _prices(reader: ProjectReader, start: Position) -> Iterator[Entry]:
     """They come before the turns, which a restore prices."""
-    prices = team_prices(reader.store) if reader.allowed is None else ()
+    try:
+        prices = team_prices(reader.store) if reader.allowed is None else ()
+    except DAMAGE:
+        return iter([_stand_in("prices", "-")])
     return _in_turn([_one(lines.PriceLine.of(price)) for price in prices], start)
+
+
+def _damaged_rows(reader: ProjectReader, start: Position) -> Iterator[Entry]:
+    """A damaged key hides its row from every list, so only a pass over all rows can name it."""
+    try:
+        keys = reader.store.damaged_rows() if reader.allowed is None else []
+    except DAMAGE:
+        keys = [Key("rows#-")]
+    found = [_stand_in(*key.partition.partition("#")[::2]) for key in keys[:_MOST_DAMAGED]]
+    placed = (entry.under(f"{number:04}") for number, entry in enumerate(found))
+    return (entry for entry in placed if entry.position >= start[:1])
 
 
 def _deleted(line: type[lines.DeletionLine], tombstone: Session | Flow) -> Json:
@@ -239,8 +266,13 @@ def _turn(reader: ProjectReader, key: str, turn: Turn, *, as_version: bool = Fal
 
 
 def _kontask(store: Store, id: str, kontask: Kontask) -> Json:
-    place = asdict(kontask.place)
-    return lines.KontaskLine.of(kontask, **place, document=read_document(store, id))
+    for _ in range(_DOCUMENT_READS):
+        with suppress(MissingBlob):
+            document = read_document(store, id)
+            return lines.KontaskLine.of(kontask, **asdict(kontask.place), document=document)
+    if KONTASKS.get(store, id) == kontask:
+        raise DamagedData(f"The document of kontask {id} is missing.")
+    raise MissingBlob(id)  # It was changed or deleted meanwhile, so the page starts again.
 
 
 def _decision(_: str, decision: Decision) -> Json:
