@@ -158,10 +158,14 @@ def test_job_whose_last_step_was_repeated_is_not_unfinished(api):
 
 @pytest.mark.parametrize(
     ("command", "note"),
-    [("pytest test_cart.py", "; edited, but in no run: test_tax.py"), ("pytest tests", "")],
+    [
+        ("pytest test_cart.py::test_sum", "; edited, but in no run: test_tax.py"),
+        ("pytest tests", ""),
+        ("pytest tests/ test_cart.py", ""),
+    ],
 )
 def test_edited_test_that_no_run_named_is_told(api, command, note):
-    edits = edit("tests/test_tax.py"), edit("tests/test_cart.py")
+    edits = edit("tests/test_tax.py"), edit("tests/conftest.py")
     api.post_turn(turn_with(*edits, bash(command, "3 passed in 1s")))
     assert lines(api)["Tests"].endswith(f"{command} @4{note}")
 
@@ -194,3 +198,23 @@ def test_program_is_not_crowded_out_by_inline_code_or_a_tracker(api):
     lookups = [bash(f"python -c 'print({n} * \"{'x ' * 40}\")'") for n in range(60)]
     api.post_turn(turn_with(bash("./shop total"), *lookups, bash("bd sync")))
     assert "shop total @0" in lines(api)["Also ran"]
+
+
+@pytest.mark.parametrize(
+    ("command", "told"),
+    [("go build -o shop && ./shop version", "shop version @0"), ("pytest --collect-only", None)],
+)
+def test_only_what_tries_the_work_counts_as_run_by_hand(api, command, told):
+    api.post_turn(turn_with(bash(command)))
+    assert lines(api).get("Also ran") == told
+
+
+def test_warning_is_not_given_as_the_cause_of_a_failed_build(api):
+    api.post_turn(turn_with(failed("npm run build", "npm warn Unknown env config")))
+    assert lines(api)["Build or lint"] == "failed: npm run build @0"
+
+
+def test_agents_plan_gives_way_to_its_work_when_room_is_short(api):
+    steps = edit("/home/dev/.claude/plans/tax.md", "", "step\n" * 90), edit("tax.py")
+    api.post_turn(turn_with(*steps, output=f"The tax is {'now ' * 40}rounded. " * 50))
+    assert lines(api)["Files"] == "tax.py +1 -1 @2"

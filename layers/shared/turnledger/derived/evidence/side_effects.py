@@ -6,7 +6,12 @@ from turnledger.derived.evidence.shell.runs import Run
 from turnledger.derived.evidence.shell.steps import PASSIVE, Step
 from turnledger.derived.evidence.shipping.deploys import DEPLOYS
 from turnledger.derived.evidence.testing.checks import CHECKS
-from turnledger.derived.evidence.testing.runners import RUN_TASK, TASK_RUNNERS
+from turnledger.derived.evidence.testing.runners import (
+    RUN_TASK,
+    RUNS_NOTHING,
+    RUNS_TESTS,
+    TASK_RUNNERS,
+)
 
 _WRITES_SQL = (
     r"(?i:\S*(?:insert_into|delete_from|update_\S+_set|(?:alter|create|drop)_\w|truncate)\S*)"
@@ -134,8 +139,11 @@ def only_looks(step: Step) -> bool:
 def trial_in(run: Run) -> Step | None:
     """The last step that runs a program, a script or a request."""
     known = (_TRIES_NOTHING, CHECKS, DEPLOYS, *SIDE_EFFECTS.values())
+    follows_build = bool(run.matching(CHECKS))  # Then even `--version` tries what was built.
     for step in reversed(run.steps):
-        if step.program in PASSIVE or _ASKS_ABOUT_ITSELF.occurs_in(step.line):
+        is_query = _ASKS_ABOUT_ITSELF.occurs_in(step.line) and not follows_build
+        lists_tests = RUNS_TESTS.occurs_in(step.line) and RUNS_NOTHING.occurs_in(step.line)
+        if step.program in PASSIVE or is_query or lists_tests:
             continue
         if not any(each.occurs_in(step.line) for each in known):
             # What a request's reply is piped into says less than the request.

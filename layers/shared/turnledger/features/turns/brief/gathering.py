@@ -95,14 +95,16 @@ def _is_bare_command(prompt: str) -> bool:
 
 
 def _tests_not_run(facts: Facts) -> list[str]:
-    named = [
-        set(filter(has_suffix, filter(is_test, each.command.split()))) for each in facts.suites
-    ]
-    if not (named and all(named)):
-        return []
-    ran = {posixpath.basename(path) for paths in named for path in paths}
-    edited = (posixpath.basename(file.path) for file in facts.edited if file.added)
-    return [name for name in dict.fromkeys(edited) if is_test(name) and name not in ran]
+    """A run that names a folder, or no test at all, may have taken in any file."""
+    ran: set[str] = set()
+    for suite in facts.suites:
+        words = [word.partition("::")[0] for word in suite.command.split()[1:]]
+        paths = [word for word in words if "/" in word or is_test(word) or word == "tests"]
+        if not (paths and all(has_suffix(path) and "*" not in path for path in paths)):
+            return []
+        ran.update(map(posixpath.basename, paths))
+    edited = dict.fromkeys(posixpath.basename(file.path) for file in facts.edited if file.added)
+    return [name for name in edited if ran and is_test(name) and name not in ran]
 
 
 def _unwrapped(counts: list[tuple[str, int]], tools: Tools) -> list[tuple[str, int]]:

@@ -29,6 +29,7 @@ _EARLIER = {
     "answer": "Previous turn's answer",
     "prompt": "Previous turn's prompt",
 }
+_PLANS = ".claude/plans/"
 _REPLAYED = "replayed from a cache"
 _ENDINGS = {
     "timed_out": "timed out",
@@ -113,7 +114,11 @@ def _work(brief: Brief, detail: Detail) -> Iterator[Line]:
         calls = [f"{opening(tool, 40)} {count:,}" for tool, count in brief.tool_counts]
         most = detail.entries + 2
         yield Line("Calls", ", ".join(calls[:most] + ["…"] * bool(calls[most:])) or "none")
-    folders = by_folder(brief.edited, detail.entries + (detail.quote > _TERSE), detail.quote)
+    # Where room is short, the agent's own plan would pass for the largest change.
+    work = [file for file in brief.edited if detail.entries > _FEW or _PLANS not in file.path]
+    folders = by_folder(
+        work or brief.edited, detail.entries + (detail.quote > _TERSE), detail.quote
+    )
     is_summed = detail.quote > _TERSE and any(file.is_summed for file in brief.edited)
     for folder in folders:
         note = " (sums, not net)" * (is_summed and folder is folders[-1])

@@ -22,7 +22,8 @@ def key_line(run: Run, step: Step, result: Verdict, alongside: Sequence[Step] = 
     if run.in_background and run.ok is None:
         return "put in the background"
     if result == "failed":
-        return next(chain(_PLACE_IN_SOURCE.lines_in(run.output), causes_in(run.output)), "")
+        causes = (line for line in causes_in(run.output) if not _WARNING.occurs_in(line))
+        return next(chain(_PLACE_IN_SOURCE.lines_in(run.output), causes), "")
     pipelines = [each for each in run.steps if not run.feeder(each)]
     own = [each for each in pipelines if each.position <= step.position][-1]
     others = [each for each in pipelines if each is not own and each not in alongside]
