@@ -1,16 +1,15 @@
 """A slash command or a shell command, which starts a turn only if the model answers it."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct
 
 from turnledger.agents.claude_code.messages import Message
 from turnledger.agents.claude_code.thread import Thread
 
 
-@dataclass
-class Command:
+class Command(Struct):
     text: str
     at: str
-    following: list[tuple[Message, str]] = field(default_factory=list)
+    following: list[tuple[Message, str]] = []
     """Its output or its expansion."""
     _noted: int | None = None
 

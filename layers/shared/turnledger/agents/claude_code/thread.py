@@ -1,8 +1,9 @@
 """Claude's messages as the events of a turn. Session files and stream-json hold the same ones."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from msgspec import field
 
 from turnledger.agents.claude_code.messages import (
     SYNTHETIC,
@@ -33,7 +34,6 @@ class SideRequest(NamedTuple):
     place: int
 
 
-@dataclass
 class Thread(Draft):
     """A turn that is made of Claude's messages."""
 

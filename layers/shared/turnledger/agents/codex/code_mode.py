@@ -6,8 +6,9 @@ source. Without one, the script and what it printed are read.
 
 import re
 from collections import defaultdict, deque
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 from turnledger.agents.codex.items import content_parts, decoded, exit_status, tool_input
 from turnledger.agents.codex.scripts import read_script
@@ -22,8 +23,7 @@ _ERROR = "Script error:\n"
 _COMMANDS = ("exec_command", "shell_command", "shell", "write_stdin")
 
 
-@dataclass
-class _Call:
+class _Call(Struct):
     id: str
     tool: str
     input: Any
@@ -32,13 +32,12 @@ class _Call:
     reported: bool = False
 
 
-@dataclass
-class _Script:
+class _Script(Struct):
     event: int
     calls: list[_Call]
     is_plain: bool
     reports_before: int
-    printed: list[str] = field(default_factory=list)
+    printed: list[str] = []
 
 
 class CodeMode:

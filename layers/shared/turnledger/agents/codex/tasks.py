@@ -1,10 +1,10 @@
 """Where a rollout's turns begin and end."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
 
 import msgspec
+from msgspec import Struct
 
 from turnledger.agents.codex.prompts import Inbox, Message
 from turnledger.agents.codex.records import Payload, Record
@@ -16,8 +16,7 @@ from turnledger.agents.reading.turn import Draft, turn_id
 from turnledger.base.jsontext import Json
 
 
-@dataclass
-class Task:
+class Task(Struct):
     """From `task_started` on. `/compact` and `!command` are tasks too, but start no turn."""
 
     line: Line
@@ -31,7 +30,7 @@ class Task:
     answered: bool = False
     itemised: bool = False
     """Each request has a `token_usage_record`, which the running totals only repeat."""
-    replies: list[tuple[Payload, str]] = field(default_factory=list)
+    replies: list[tuple[Payload, str]] = []
     """With no prompt before them, they may be a compaction's summary."""
 
 

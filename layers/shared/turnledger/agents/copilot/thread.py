@@ -2,9 +2,10 @@
 
 import re
 import tempfile
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from msgspec import field
 
 from turnledger.agents.copilot.records import Data
 from turnledger.agents.copilot.tools import EDITS, SHELLS, read_shell_output
@@ -21,7 +22,6 @@ _SAVED_TO = re.compile(
 _SAVED_NAME = "copilot-tool-output-"
 
 
-@dataclass
 class Thread(Draft):
     recorded: list[Request] = field(default_factory=list)
     """Its requests, from the session's own events."""

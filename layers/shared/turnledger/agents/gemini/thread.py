@@ -1,8 +1,6 @@
 """One turn, made of messages that Gemini CLI writes again each time that they change."""
 
-from dataclasses import dataclass, field
-
-from msgspec import structs
+from msgspec import Struct, field, structs
 
 from turnledger.agents.gemini.error_reports import reported_error
 from turnledger.agents.gemini.records import Message, ToolCall, parts_of, text_of
@@ -14,8 +12,7 @@ _CANCELLED = ("Request cancelled", "User cancelled the request")
 _ERROR_CHARS = 4000
 
 
-@dataclass
-class _Reply:
+class _Reply(Struct):
     """How much of a message has been read."""
 
     text: str = ""
@@ -23,7 +20,6 @@ class _Reply:
     calls: set[str] = field(default_factory=set)
 
 
-@dataclass
 class Thread(Draft):
     replies: dict[str, _Reply] = field(default_factory=dict)
     request: Message | None = None

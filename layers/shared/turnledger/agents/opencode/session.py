@@ -5,8 +5,9 @@ written is read up to its first part that can change.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct
 
 from turnledger.agents.opencode.records import Info, Message, Part, Tokens
 from turnledger.agents.opencode.replies import add_result, images_at, subagent_of
@@ -24,18 +25,17 @@ _USERS_COMMAND = "The following tool was executed by the user"
 _DECLINED = ("The user rejected permission", "The user dismissed")
 
 
-@dataclass
-class Session:
+class Session(Struct):
     info: Info
     time: Callable[[float], str]
     saved_outputs: Path | None
     turn: Draft | None = None
-    closed: list[Draft] = field(default_factory=list)
-    spawns: dict[str, list[tuple[str, str, str]]] = field(default_factory=dict)
+    closed: list[Draft] = []
+    spawns: dict[str, list[tuple[str, str, str]]] = {}
     """By a subagent's session: the time, the turn and the description of each call of it."""
     _reply: Message | None = None
     """The latest. It is held until it is known to be whole, or to be the last."""
-    _prompts: list[tuple[int, Message]] = field(default_factory=list)
+    _prompts: list[tuple[int, Message]] = []
     _is_aside: bool = False
 
     def take(self, line: int, message: Message) -> None:

@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
+
+from msgspec import Struct
 
 from turnledger.agents.reading.decoding import RecordDecoder
 from turnledger.agents.reading.lines import Line, as_object, split_joined
@@ -17,8 +18,7 @@ from turnledger.base.jsontext import Json
 R = TypeVar("R")
 
 
-@dataclass(frozen=True)
-class Skipped:
+class Skipped(Struct, frozen=True):
     """Something in a file that became part of no turn. Lines count from 1."""
 
     file: str

@@ -1,8 +1,9 @@
 """A turn under construction. Events are only ever appended, so that a turn only grows."""
 
 import hashlib
-from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
 
 from turnledger.agents.reading.lines import Line
 from turnledger.base import jsontext, times
@@ -65,8 +66,7 @@ class Request(NamedTuple):
         return usage
 
 
-@dataclass
-class Draft:
+class Draft(Struct):
     """One thread's work on one prompt. `fields` are passed on as they are, unless empty."""
 
     line: int
@@ -76,22 +76,22 @@ class Draft:
     cwd: str = ""
     prompt: str = ""
     started: str = ""
-    fields: Json = field(default_factory=dict)
+    fields: Json = {}
     branch: str = ""
     remote: str = ""
     session_cwd: str = ""
-    gaps: list[Json] = field(default_factory=list)
+    gaps: list[Json] = []
     model: str = ""
-    answer: list[str] = field(default_factory=list)
+    answer: list[str] = []
     outcome: Outcome = "running"
     ended: str = ""
     first_reply: str = ""
-    events: list[Json] = field(default_factory=list)
-    tools: dict[str, str] = field(default_factory=dict)
-    requests: dict[object, Request] = field(default_factory=dict)
+    events: list[Json] = []
+    tools: dict[str, str] = {}
+    requests: dict[object, Request] = {}
     saved_bytes: int = 0
     """How much output was read from the files in which the agent saved it."""
-    _early_results: dict[str, Json] = field(default_factory=dict)
+    _early_results: dict[str, Json] = {}
 
     def note(self, kind: str, at: str, text: str, images: list[Json] | None = None) -> None:
         """Add text that says nothing of whether, or how long, the agent worked."""

@@ -1,7 +1,8 @@
 """What an import has done so far."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field, structs
 
 from turnledger.base.jsontext import Json
 from turnledger.transcripts.reading import Skipped
@@ -9,11 +10,10 @@ from turnledger.transcripts.reading import Skipped
 MOST_LISTED = 10_000
 
 
-@dataclass
-class Tally:
+class Tally(Struct):
     results: Counter[str] = field(default_factory=Counter)
-    turn_ids: list[str] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
+    turn_ids: list[str] = []
+    skipped: list[Skipped] = []
     """The first of them, since a file may have millions of bad lines."""
     skipped_count: int = 0
     lost_count: int = 0
@@ -40,4 +40,4 @@ class Tally:
         counts = dict.fromkeys(("created", "updated", "unchanged", "stale"), 0) | +self.results
         if self.skipped_count:
             counts |= {"skippedCount": self.skipped_count, "lostCount": self.lost_count}
-        return {**counts, "skipped": [vars(skipped) for skipped in self.in_file_order()]}
+        return {**counts, "skipped": [structs.asdict(skipped) for skipped in self.in_file_order()]}

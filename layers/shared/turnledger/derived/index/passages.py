@@ -6,7 +6,6 @@ from typing import Literal
 from turnledger.base.jsontext import Json
 from turnledger.base.storage.interface import DamagedData, MissingBlob, Store
 from turnledger.derived.index.words import fold, inner_words
-from turnledger.derived.rollup import own_facts
 from turnledger.record.turns import Turn, text_of
 
 PASSAGE_BITS = 20
@@ -67,7 +66,11 @@ def read_passage(store: Store, turn: Turn, passage: int) -> list[str]:
 
 def _error_lines(store: Store, turn: Turn) -> dict[int, list[str]]:
     """By event. A summary shortens an error, and people search for what they copied from it."""
-    facts = own_facts(store, turn) if "errors" in turn.facts.omitted else turn.facts
+    facts = turn.facts
+    if "errors" in facts.omitted:
+        from turnledger.derived.rollup import own_facts  # Most searches are spared it.
+
+        facts = own_facts(store, turn)
     return {error.event: [error.message] for error in facts.errors}
 
 

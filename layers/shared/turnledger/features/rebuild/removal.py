@@ -10,8 +10,6 @@ from turnledger.base.contract.requests import Request
 from turnledger.base.roles import OWNERS
 from turnledger.base.storage.cursors import pack_cursor, unpack_cursor
 from turnledger.features.deletion.erasure import request_scrub
-from turnledger.features.rebuild.cleaning import spellings
-from turnledger.features.rebuild.walk import Cursor, Progress, walk_on
 from turnledger.record.audit import audit_ahead
 
 REQUEST_SECONDS = 2.0
@@ -41,6 +39,10 @@ def remove_text(context: Context, removal: Removal) -> Removed:
 
     Send it again with each `nextCursor`, until that is null.
     """
+    # Posts, which the same function serves, start sooner without these.
+    from turnledger.features.rebuild.cleaning import spellings
+    from turnledger.features.rebuild.walk import Cursor, Progress, walk_on
+
     cursor = unpack_cursor(removal.cursor, Cursor) if removal.cursor else Cursor()
     progress, texts = Progress(cursor=cursor), spellings(removal.text)
     if not removal.cursor:

@@ -66,8 +66,13 @@ _UNDESCRIBED = (
 
 
 @cache
-def _tools() -> dict[str, Operation[Any]]:
-    return {operation.tool: operation for operation in operations() if operation.tool}
+def _tools(*functions: str) -> dict[str, Operation[Any]]:
+    return {operation.tool: operation for operation in operations(*functions) if operation.tool}
+
+
+def _tool_named(name: str) -> Operation[Any] | None:
+    """Most calls read a turn, and need not wait for every other feature to be imported."""
+    return _tools("review").get(name) or _tools().get(name)
 
 
 @cache
@@ -79,18 +84,17 @@ def tool_called(body: bytes) -> Operation[Any] | None:
     """The operation that a message calls, if any."""
     with suppress(Invalid):
         match decode(body):
-            case {"params": {"name": str(name)}} if name in _tools():
-                return _tools()[name]
+            case {"params": {"name": str(name)}}:
+                return _tool_named(name)
     return None
 
 
 def call_tool(context: Context, params: Json) -> Json:
     name, arguments = params.get("name"), params.get("arguments") or {}
-    if not isinstance(name, str) or name not in _tools():
+    if not isinstance(name, str) or (tool := _tool_named(name)) is None:
         raise RpcError(INVALID_PARAMS, f"There is no tool {name!r:.100}; call tools/list.")
     if not isinstance(arguments, dict):
         raise RpcError(INVALID_PARAMS, "arguments must be an object.")
-    tool = _tools()[name]
     try:
         outcome = tool.perform(context, lambda: _renamed(tool, arguments), DEFAULT_BYTES)
         body, failed = outcome.body, False
