@@ -73,6 +73,11 @@ FORMS = [
     "docker login example.com -u ann -p {}",
     "sshpass -p '{}' ssh box",
     "redis-cli -h db -a {} ping",
+    "sqlcmd -U sa -P {}",
+    "unzip -P {} a.zip",
+    "htpasswd -bc users ann {}",
+    "db.example.com:5432:shop:ann:{}",
+    '"SecretString": "{}",',
     "gh secret set DEPLOY --body {}",
     "aws configure set aws_secret_access_key {}",
     "ENV API_TOKEN {}",
@@ -455,3 +460,11 @@ def test_colour_anywhere_in_a_line_hides_no_secret(line, escape):
 def test_a_caller_or_the_settings_show_no_secret_when_printed():
     held = Caller("owner", secret="hunter2"), Settings(opensearch_login="admin:hunter2")
     assert "hunter2" not in f"{held} {held[0]} {held[1]}"
+
+
+@pytest.mark.parametrize(
+    ("prefix", "length"), [("vault login s.", 24), ("vcp_", 56), ("rnd_", 28), ("npg_", 12)]
+)
+def test_token_is_known_by_what_comes_before_it(prefix, length):
+    secret = ("a1B2c3D4e5F6" * 5)[:length]
+    assert secret not in redact(f"see {prefix}{secret} there")
