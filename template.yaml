@@ -56,6 +56,11 @@ Parameters:
     Type: String
     Default: ""
     Description: Comma-separated origins whose pages may call the file tools.
+  CardFiles:
+    Type: String
+    Default: safe-browsers
+    AllowedValues: [safe-browsers, any-browser]
+    Description: Whether a card may read files in a browser that cannot stop it from sending them out.
   OpenSearch:
     Type: String
     Default: "off"
@@ -253,6 +258,7 @@ Resources:
           TURNLEDGER_SSO_SECRET_ARN: !Ref SsoSecretArn
           TURNLEDGER_SSO_RULES: !Ref SsoRules
           TURNLEDGER_SSO_GROUPS_CLAIM: !Ref SsoGroupsClaim
+          TURNLEDGER_CARD_FILES: !Ref CardFiles
       Policies: [!Ref Read, !Ref ReadIndex, !Ref Write]
       Events:
         Default: {Type: HttpApi, Properties: {ApiId: !Ref Api}}

@@ -30,6 +30,8 @@ class Settings(Struct, frozen=True):
     deny: tuple[str, ...] = ()
     """Patterns that the file tools deny, beside their defaults."""
     cors_origins: tuple[str, ...] = ()
+    card_files_in_any_browser: bool = False
+    """Whether a card may read files in a browser that cannot stop it from sending them out."""
     retention_days: int | None = None
     audit_retention_days: int | None = None
     indexing_seconds: float = 20
@@ -65,6 +67,7 @@ class Settings(Struct, frozen=True):
             takes_pushes=environ.get("TURNLEDGER_WORKSPACE_TAKES_PUSHES") == "1",
             deny=listed("TURNLEDGER_DENY"),
             cors_origins=listed("TURNLEDGER_CORS_ORIGINS"),
+            card_files_in_any_browser=environ.get("TURNLEDGER_CARD_FILES") == "any-browser",
             retention_days=days("TURNLEDGER_RETENTION_DAYS"),
             audit_retention_days=days("TURNLEDGER_AUDIT_RETENTION_DAYS"),
             index_cache=Path(environ.get("TURNLEDGER_INDEX_CACHE") or _INDEX_CACHE),

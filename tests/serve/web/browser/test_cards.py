@@ -22,12 +22,14 @@ def reading(count):
 
 @pytest.fixture
 def settings(request, tmp_path):
-    if not getattr(request, "param", True):
+    if not (kind := getattr(request, "param", True)):
         return Settings()
     (workspace := tmp_path / "workspace").mkdir()
     for number in range(FILES):
         (workspace / f"{number}.txt").write_text(f"file {number}\n")
-    return Settings(workspace=workspace)
+    return Settings.from_environment(
+        {"TURNLEDGER_WORKSPACE": str(workspace), "TURNLEDGER_CARD_FILES": str(kind)}
+    )
 
 
 def open_card(api, tab, html="<p>Ready to go</p>", id="k1", **members):
@@ -38,6 +40,28 @@ def open_card(api, tab, html="<p>Ready to go</p>", id="k1", **members):
 
 def answer_as_ann(api, choice):
     return api.acting_as("reviewer", name="ann").patch("/api/kontasks/k1", {"choice": choice})
+
+
+def as_browser(tab, name):
+    tab.add_init_script(f"Object.defineProperty(navigator, 'userAgent', {{value: '{name}'}})")
+
+
+@pytest.mark.parametrize("name", ["Firefox/153.0", "Chrome/151.0"])
+def test_card_reads_no_file_in_a_browser_that_could_let_it_out(api, tab, name):
+    as_browser(tab, name)
+    card = open_card(api, tab, reading(1))
+    expect(card.locator("#out")).to_have_text("forbidden")
+    expect(tab.locator("[data-card=state]")).to_contain_text("this browser cannot stop a card")
+    expect(tab.get_by_role("button", name="Allow for this card")).to_be_hidden()
+
+
+@pytest.mark.parametrize("settings", ["any-browser"], indirect=True)
+def test_operator_may_leave_that_risk_to_the_viewer(api, tab):
+    as_browser(tab, "Firefox/153.0")
+    card = open_card(api, tab, reading(1))
+    expect(tab.get_by_role("alert")).to_contain_text("cannot close every way out")
+    tab.get_by_role("button", name="Allow for this card").click()
+    expect(card.locator("#out")).to_have_text("read 1")
 
 
 def test_same_answer_from_a_second_reviewer_keeps_its_note(api, tab):

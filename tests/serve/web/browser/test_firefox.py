@@ -40,7 +40,7 @@ const attempts = [
 new Image().src = "LEAK";
 Promise.allSettled(attempts.map(async (attempt) => attempt())).then(async (results) => {
   out.textContent = `${results.filter((each) => each.status === "rejected").length} refused`;
-  out.textContent += `, ${(await kontask.tools.read("notes.txt")).content}`;
+  out.textContent += `, ${await kontask.tools.read("notes.txt").catch((error) => error.code)}`;
 });
 </script>"""
 
@@ -151,14 +151,14 @@ def test_decision_is_approved(tab, served):
     assert served.client().get(f"/api/gv/decisions/{id}")["status"] == "approved"
 
 
-def test_card_is_sandboxed_reads_once_allowed_and_is_answered(tab, served):
+def test_card_is_sandboxed_reads_no_file_and_is_answered(tab, served):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         card = PROBING_CARD.replace("LEAK", f"http://127.0.0.1:{listener.getsockname()[1]}")
         served.client().request("POST", "/api/kontasks", kontask(html=card))
         tab.open("/kontasks/k1")
-        tab.click("button:enabled", "Allow for this card")
+        tab.find("[data-card=state]", "this browser cannot stop a card")
         tab.driver.switch_to.frame(tab.find("iframe"))
-        assert tab.find("#out", "wombat").text == "8 refused, a wombat"
+        assert tab.find("#out", "forbidden").text == "8 refused, forbidden"
         tab.driver.switch_to.default_content()
         assert select.select([listener], [], [], 0)[0] == []
     tab.click("button", "Wait")

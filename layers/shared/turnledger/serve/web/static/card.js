@@ -14,6 +14,8 @@
   const ARMING_MS = 700;
   // Whether this browser enforces Connection-Allowlist, which no script can ask it directly.
   const SEALED = Number(navigator.userAgent.match(/Chrome\/(\d+)/)?.[1]) >= 152;
+  const UNSEALED =
+    "File access is off, as this browser cannot stop a card from sending out what it reads. Use Chrome or Edge 152 or later.";
 
   const part = (name) => document.querySelector(`[data-card="${name}"]`);
   const refusal = (code, error) => ({ success: false, code, error });
@@ -45,7 +47,9 @@
     askedAt = Date.now();
     const subject = call.args?.pattern ?? call.args?.path;
     part("asked").textContent = `${call.tool} ${subject}`.slice(0, 200);
-    part("caution").hidden = SEALED;
+    // The page has the caution only where the operator lets a viewer take the risk.
+    if (part("caution")) part("caution").hidden = SEALED;
+    else if (!SEALED) return settle("refused", UNSEALED);
     part("question").hidden = false;
     setTimeout(() => (part("allow").disabled = false), ARMING_MS);
   }

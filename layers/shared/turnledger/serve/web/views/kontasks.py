@@ -35,6 +35,7 @@ def show_kontask(request: PageRequest, problem: Conflict | None = None) -> Outgo
         may_answer=request.has_role(REVIEWERS),
         may_allow=request.has_role(MEMBERS),
         has_workspace=has_workspace(request),
+        any_browser=request.context.settings.card_files_in_any_browser,
     )
 
 
