@@ -95,3 +95,17 @@ def test_the_command_leaves_no_trace_in_any_file(local):
     files = [path for path in home.folder().rglob("*") if path.is_file()]
     assert [path.name for path in files if SECRET.encode() in path.read_bytes()] == []
     assert "in no record, after reading 3 turns" in printed("redact", input=SECRET)
+
+
+def test_a_text_goes_from_what_a_crashed_post_left(api, monkeypatch):
+    monkeypatch.setattr("turnledger.features.rebuild.removal.REQUEST_SECONDS", 0)
+    monkeypatch.setattr("turnledger.features.rebuild.unused_logs._BATCH", 2)
+    for id, text in (("t1", SECRET), ("t2", "Harmless")):
+        api.post_turn(turn_with(say(text), id=id))
+    leaked, harmless = (api.store.get_blob(blob.key) for blob in api.store.list_blobs("turns/"))
+    for key, log in (("t2~left", leaked), ("t8~left", harmless), ("t9~left", leaked)):
+        api.store.put_blob(f"turns/{key}", log)
+    redact(api, SECRET)
+    left = [blob.key for blob in api.store.list_blobs("turns/") if blob.key.endswith("~left")]
+    assert left == ["turns/t8~left"]
+    assert "Harmless" in str(api.get("/api/gv/turns/t2/events"))

@@ -18,7 +18,7 @@ from turnledger.features.deletion.erasure import (
     Steps,
     request_scrub,
 )
-from turnledger.record.turns import BLOB_PREFIX, TURNS, Turn
+from turnledger.record.turns import BLOB_PREFIX, TURNS, Turn, key_of_blob
 
 ORPHAN_SECONDS = times.DAY_SECONDS
 """A post commits its blob within seconds, or never. One this old with no turn is an orphan."""
@@ -137,8 +137,7 @@ def _advance(tx: Transaction, sweep: _Sweep) -> None:
 
 
 def _check(store: Store, sweep: _Sweep, blobs: list[Blob]) -> None:
-    keys = (blob.key.removeprefix(BLOB_PREFIX).partition("~")[0] for blob in blobs)
-    turns = TURNS.get_many(store, keys)
+    turns = TURNS.get_many(store, (key_of_blob(blob.key) for blob in blobs))
     if sweep.is_queuing:
         # Every turn has a blob, so retention also meets those that no list shows.
         retention.queue_by_age(store, [turn for turn in turns if turn and turn.state != "deleted"])

@@ -1,7 +1,9 @@
 """Removing a text from the whole ledger. The caller drives it, so the text is never stored."""
 
+import time
 from typing import Annotated
 
+from msgspec import Meta
 from pydantic import Field
 from typing_extensions import TypedDict
 
@@ -14,6 +16,8 @@ from turnledger.record.audit import audit_ahead
 
 REQUEST_SECONDS = 2.0
 MAX_TEXT = 20_000
+
+_Blob = Annotated[str, Meta(pattern=r"\A[ -~]{0,400}\Z")]
 
 
 class Removal(Request):
@@ -41,14 +45,23 @@ def remove_text(context: Context, removal: Removal) -> Removed:
     """
     # Posts, which the same function serves, start sooner without these.
     from turnledger.features.rebuild.cleaning import spellings
+    from turnledger.features.rebuild.unused_logs import discard_holding
     from turnledger.features.rebuild.walk import Cursor, Progress, walk_on
 
-    cursor = unpack_cursor(removal.cursor, Cursor) if removal.cursor else Cursor()
+    # The records come first, and then the logs that no record names.
+    cursor: Cursor | None = Cursor()
+    blob: str | None = ""
+    if removal.cursor:
+        cursor, blob = unpack_cursor(removal.cursor, tuple[Cursor | None, _Blob])
+    until = time.monotonic() + REQUEST_SECONDS
     progress, texts = Progress(cursor=cursor), spellings(removal.text)
     if not removal.cursor:
         audit_ahead(context, "redact", detail=f"a text of {len(removal.text)} characters")
-    walk_on(context.store, progress, REQUEST_SECONDS, texts=texts)
+    if cursor:
+        walk_on(context.store, progress, REQUEST_SECONDS, texts=texts)
     if progress.cursor is None:
+        blob = discard_holding(context.store, texts, blob or "", until)
+    if blob is None:
         request_scrub(context.store)
     return {
         "turnsRead": progress.turns,
@@ -56,7 +69,7 @@ def remove_text(context: Context, removal: Removal) -> Removed:
         "others": progress.others_cleaned,
         "unreadCount": progress.unread,
         "unread": progress.unread_ids,
-        "nextCursor": pack_cursor(progress.cursor) if progress.cursor else None,
+        "nextCursor": None if blob is None else pack_cursor((progress.cursor, blob)),
     }
 
 

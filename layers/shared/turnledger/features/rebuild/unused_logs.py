@@ -1,0 +1,48 @@
+"""Logs that a crashed post left behind. No read reaches them, but they may hold a removed text."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+
+from zstandard import ZstdDecompressor, ZstdError
+
+from turnledger.base.storage.interface import MissingBlob, Store
+from turnledger.features.backup.damage import read_each
+from turnledger.record.removed_text import spelling
+from turnledger.record.turns import BLOB_PREFIX, TURNS, key_of_blob
+
+_BATCH = 200
+
+
+def discard_holding(store: Store, texts: Sequence[str], after: str, until: float) -> str | None:
+    """Delete those that hold one of the texts. Returns the blob after which to go on, if any.
+
+    The others wait for the daily pass, since a post may be about to commit one.
+    """
+    blobs = (blob.key for blob in store.list_blobs(BLOB_PREFIX, after=after))
+    while batch := list(islice(blobs, _BATCH)):
+        for blob in _unused(store, batch):
+            if _holds(store, blob, texts) and _unused(store, [blob]):
+                store.delete_blob(blob)
+        if len(batch) == _BATCH and time.monotonic() > until:
+            return batch[-1]
+    return None
+
+
+def _unused(store: Store, blobs: list[str]) -> list[str]:
+    turns = read_each(store, TURNS, list(map(key_of_blob, blobs)))
+    return [
+        blob
+        for blob, turn in zip(blobs, turns, strict=True)
+        if not isinstance(turn, Exception) and not (turn and turn.log.blob == blob)
+    ]
+
+
+def _holds(store: Store, blob: str, texts: Sequence[str]) -> bool:
+    """One that cannot be read may."""
+    with suppress(MissingBlob, ZstdError):
+        reader = ZstdDecompressor().stream_reader(store.get_blob(blob), read_across_frames=True)
+        data = reader.read()
+        return any(spelling(text) in data for text in texts)
+    return True
