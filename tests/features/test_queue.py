@@ -112,6 +112,15 @@ def test_partial_run_resolves_only_if_it_holds_every_failure(
     assert queue(api) == ([] if is_resolved else ["t1"])
 
 
+def test_another_poster_cannot_clear_a_turn_by_adding_to_its_session(api):
+    ann, bob = (api.acting_as("agent", name=name) for name in ("ann", "bob"))
+    ann.post_turn(at(1, FAILS, edit("a.py"), outcome="error"))
+    bob.post_turn(at(2, PASSES))
+    assert "resolved" not in api.get("/api/gv/turns")["turns"][1]
+    ann.post_turn(at(3, bash("git add a.py && git commit -m a", "[main 2b3c4d5] a")))
+    assert "t3" in queue(api)
+
+
 def test_signal_returns_when_the_turn_that_resolved_it_is_deleted(api):
     api.post_turn(at(1, FAILS))
     api.post_turn(at(2, PASSES))

@@ -101,7 +101,8 @@ def _reassess(tx: Transaction, key: str) -> None:
 
 def _resolves(store: Store, later: Turn, turn: Turn, kind: str) -> bool:
     apart = times.millis_between(turn.created_at, later.created_at) or 0
-    if later.state != "posted" or apart > _WITHIN_MILLIS:
+    # Anyone who posts may add a turn to any session.
+    if later.state != "posted" or later.posted_by != turn.posted_by or apart > _WITHIN_MILLIS:
         return False
     is_same_session = later.session_id == turn.session_id
     if kind in BAD_ENDINGS:

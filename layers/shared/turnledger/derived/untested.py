@@ -109,8 +109,10 @@ def _bounded(stage: StageFact) -> StageFact:
 
 
 def nearest_with_stages(store: Store, turn: Turn, *, later: bool) -> Iterator[Turn]:
-    """The turns before or after this one in its session that have stages, or may have."""
-    return islice(filter(_counts, _neighbours(store, turn, later=later)), _MOST_TURNS)
+    """Its poster's turns before or after this one in its session that have stages, or may have."""
+    others = _neighbours(store, turn, later=later)
+    own = (other for other in others if other.posted_by == turn.posted_by)
+    return islice(filter(_counts, own), _MOST_TURNS)
 
 
 def _neighbours(store: Store, turn: Turn, *, later: bool) -> Iterator[Turn]:
