@@ -30,3 +30,11 @@ def test_turn_may_mix_tiers_and_models(api):
     api.post_turn(turn_with(createdAt="2026-09-10T10:00:00Z", modelUsage=used))
     rows = api.get("/api/gv/usage", by="model")["usage"]
     assert [row["costUsd"] for row in rows] == [1.5, 0.3]
+
+
+@pytest.mark.parametrize(("model", "is_known"), [("gpt-5", True), ("claude-sonnet-4-5", False)])
+def test_dearer_tier_with_no_price_is_a_lower_bound(api, model, is_known):
+    used = {"model": model, "inputTokens": 1000, "outputTokens": 1000, "serviceTier": "priority"}
+    api.post_turn(turn_with(modelUsage=[used]))
+    for reply in (api.summary(), api.get("/api/gv/usage")["total"]):
+        assert (reply["costUsd"] > 0, "costIsLowerBound" not in reply) == (True, is_known)

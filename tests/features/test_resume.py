@@ -336,3 +336,13 @@ def test_failing_tests_are_all_named_or_the_reply_says_not(api, mentions, named,
     assert ("not all named" in text(api, scope="shop")) == is_cut
     post(api, 2, passes("pytest t.py"))
     assert "Tests failing" in text(api, scope="shop")
+
+
+@on_sqlite
+def test_work_that_is_longer_than_what_is_read_says_so(api):
+    post(api, 0, fails())
+    for number in range(1, 40):
+        post(api, number)
+    assert "Tests failing" in text(api, scope="shop")
+    post(api, 40)
+    assert "Not read: any turn before the last 40" in text(api, scope="shop")

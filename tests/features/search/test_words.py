@@ -145,3 +145,8 @@ def test_search_finds_every_turn_that_a_plain_scan_finds(api):
     words = random.Random(7).sample(sorted(holders), 200)
     missed = {word: holders[word] - set(found(api, word, limit=200)) for word in words}
     assert {word: ids for word, ids in missed.items() if ids} == {}
+
+
+@pytest.mark.parametrize(("query", "warns"), [("=>", True), ("z" * 300, True), ("a => b", False)])
+def test_query_that_is_not_indexed_says_so(api, query, warns):
+    assert ("--turn" in api.get("/api/gv/search", q=query).get("warning", "")) == warns

@@ -62,7 +62,7 @@ def _print_usage(page: Json, names: list[str]) -> None:
         output.note("≥ marks a lower bound: some turns have gaps, or a model with no price.")
     if total["unpriced"]:
         output.note(
-            f"Costs leave out models with no known price, used {total['unpriced']:,} times. "
+            f"Costs leave out models or tiers with no price, used {total['unpriced']:,} times. "
             "`turnledger prices set` gives one."
         )
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # A model's own maker first; then those who sell it under ids of their own.
 _PROVIDERS = (None, "aws", "openrouter")
 _LATEST_DAY = "9999-01-01"
+_DEARER_TIERS = ("fast", "ultrafast", "priority")
 # Withdrawn offers, which the bundled data no longer lists: a tier's multiple of standard rates.
 _PAST_PREMIUMS = {("claude-opus-4-6", "fast"): 6, ("claude-opus-4-7", "fast"): 6}
 
@@ -54,6 +55,11 @@ def list_price(
         )
     costs = (rates.by_context[start].cost(Spend.total(group)) for start, group in groups.items())
     return round(sum(costs) * rates.factor * 1_000_000)
+
+
+def lacks_premium(model: str, tier: str, day: str) -> bool:
+    """Whether a tier that costs more has no known price, and so gets the standard rates."""
+    return tier in _DEARER_TIERS and _rates(model, day, tier) == _rates(model, day, "")
 
 
 def _cost(rates: "ModelPrice", spend: Spend) -> Decimal:

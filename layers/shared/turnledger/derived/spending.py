@@ -7,7 +7,7 @@ from msgspec import structs
 from turnledger.base.jsontext import Json, text_at
 from turnledger.base.spend import POSTED_COUNTS, TIERS, Spend
 from turnledger.derived.placement import Placement
-from turnledger.derived.prices import list_price
+from turnledger.derived.prices import lacks_premium, list_price
 from turnledger.record.facts import Facts
 from turnledger.record.posted import Posted
 from turnledger.record.prices import Price, price_of
@@ -32,7 +32,7 @@ def usage_lines(posted: Posted, placement: Placement, *, at: str, by: str) -> li
     metrics = envelope.get("metrics", {})
     whole = {name: metrics[name] for name in _PRICED_MEMBERS if name in metrics}
     totals = {
-        name: _totals(tiers, _cost(name, tiers, placement.prices, at[:10], bool(requests)))
+        name: _totals(tiers, *_cost(name, tiers, placement.prices, at[:10], bool(requests)))
         for name, tiers in _by_model(requests or [whole], model).items()
     } or {model: Totals()}
     next(iter(totals.values())).add(Totals.of({"turns": 0 if posted.parent else 1}, {}))
@@ -75,26 +75,29 @@ def _by_model(requests: list[Json], default: str | None) -> dict[str | None, _By
 
 def _cost(
     model: str | None, tiers: _ByTier, prices: tuple[Price, ...], day: str, by_request: bool
-) -> int | None:
+) -> tuple[int | None, bool]:
+    """With whether it is all of the cost."""
     if not model:
-        return None
+        return None, False
     if own := price_of(prices, model):
-        return own.millionths(_spent(tiers))
+        return own.millionths(_spent(tiers)), True
     costs = [
         list_price(model, tier, spends, day, by_request=by_request)
         for tier, spends in tiers.items()
     ]
-    return None if None in costs else sum(filter(None, costs))
+    if None in costs:
+        return None, False
+    return sum(filter(None, costs)), not any(lacks_premium(model, tier, day) for tier in tiers)
 
 
 def _spent(tiers: _ByTier) -> Spend:
     return Spend.total([spend for spends in tiers.values() for spend in spends])
 
 
-def _totals(tiers: _ByTier, cost: int | None) -> Totals:
+def _totals(tiers: _ByTier, cost: int | None, is_whole: bool) -> Totals:
     figures = {
         **dict(zip(POSTED_COUNTS, _spent(tiers), strict=False)),
         "cost": cost,
-        "unpriced": 1 if cost is None else None,
+        "unpriced": None if is_whole else 1,
     }
     return Totals.of(figures, {})

@@ -10,7 +10,7 @@ from turnledger.features.resume import unfinished
 from turnledger.features.resume.entry import Entry
 from turnledger.features.resume.failures import failures
 from turnledger.features.resume.quoting import Detail, quoted
-from turnledger.features.resume.state import TURNS_WEIGHED, State
+from turnledger.features.resume.state import TURNS_READ, TURNS_WEIGHED, State
 from turnledger.features.resume.verdicts import verdict_text
 from turnledger.record.facts import CommitFact, Passage
 from turnledger.record.turns import Turn
@@ -171,6 +171,8 @@ def _for_people(state: State, detail: Detail) -> Iterator[Entry]:
     }
     if more := [counted(count, noun) for noun, count in rest.items() if count]:
         yield Entry("Not shown", f"at least {', '.join(more)}")
+    if len(state.turns) >= TURNS_READ:
+        yield Entry("Not read", f"any turn before the last {len(state.turns)}")
 
 
 def _session(state: State) -> list[Turn]:

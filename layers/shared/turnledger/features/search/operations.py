@@ -37,6 +37,10 @@ _NEARLY_FULL = (
     "The built-in search index is {:.0%} full. Once it is full, new turns cannot be searched: "
     "move to OpenSearch, or set a retention period."
 )
+_NO_WORD = (
+    "Punctuation, emoji and words over 256 bytes are not indexed, so turns may hold this query. "
+    "To search one turn for it, run `turnledger search PATTERN --turn ID`."
+)
 _CUT_SHORT = (
     "Of a very long turn, OpenSearch holds only the first 9 MB of words. To search the rest of "
     "{}, run `turnledger search PATTERN --turn ID`."
@@ -115,6 +119,7 @@ def _page_of_any(
 def _page(
     context: Context, engines: Sequence[Engine], query: SearchQuery, notes: Notes
 ) -> Page[TurnMatch]:
+    from turnledger.derived.index.words import MAX_WORD_BYTES
     from turnledger.features.search.finding import Hits, phrases_in
 
     store, reader, phrases = context.store, ProjectReader.of(context), phrases_in(query.q)
@@ -137,7 +142,10 @@ def _page(
             if match:
                 found[hit.position] = match
     positions, has_more = list(found), next(hits, None)
-    if warning := " ".join(_warnings(context, reader, indexes[0], bounds)):
+    words = (word for phrase in phrases for word in phrase)
+    is_unindexed = not phrases or any(len(word.encode()) > MAX_WORD_BYTES for word in words)
+    warnings = [_NO_WORD] * is_unindexed + list(_warnings(context, reader, indexes[0], bounds))
+    if warning := " ".join(warnings):
         notes = {**notes, "warning": f"{notes.get('warning', '')} {warning}".lstrip()}
 
     def frame(count: int) -> dict[str, object]:

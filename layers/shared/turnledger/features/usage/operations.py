@@ -46,7 +46,7 @@ class Figures(CostBound):
     costUsd: float | None
     """Of the models whose price is known; null if none is."""
     unpriced: int
-    """How many turns and subagents used a model with no known price."""
+    """How many turns and subagents used a model or a dearer tier with no known price."""
 
 
 class UsageRow(Figures, Cuttable):
