@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 
 from benchmarks.harness import scratch_folder
-from rehearsal.build import Build, Code, lambda_python
+from rehearsal.build import SAM_TOOLS, Build, Code, lambda_python
 from rehearsal.instance import Usage
 from rehearsal.journey import journey_through, sample_turn
 from rehearsal.stack import STREAMED, Stack, rehearsed
@@ -63,6 +63,8 @@ def measure(runs: int) -> dict[str, list[Usage]]:
     """The cold starts of each function, and of "bare"."""
     with scratch_folder() as folder:
         build = Build(folder)
+        runtime_client = SAM_TOOLS.glob("lib/*/site-packages/awslambdaric")
+        subprocess.run([lambda_python(), "-m", "compileall", "-q", *runtime_client], check=True)
         bare = _bare(build, folder / "bare")
         with rehearsed(folder / "stack", build.code) as stack:
             session_token = _seed(stack)

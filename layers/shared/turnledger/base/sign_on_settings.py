@@ -1,17 +1,17 @@
 """The settings of single sign-on. They say where the client secret is, and never hold it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 from urllib.parse import urlsplit
+
+from msgspec import Struct
 
 from turnledger.base.errors import Invalid
 from turnledger.base.sign_on_rules import Rule
 
 
-@dataclass(frozen=True, slots=True)
-class SignOn:
+class SignOn(Struct, frozen=True):
     issuer: str
     client_id: str
     rules: tuple[Rule, ...]

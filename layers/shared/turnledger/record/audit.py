@@ -8,7 +8,6 @@ from msgspec import Struct
 from turnledger.base import times
 from turnledger.base.errors import LedgerError
 from turnledger.base.ids import derived_id, digest, new_id
-from turnledger.base.redaction import redact_text
 from turnledger.base.roles import LOCAL, Caller
 from turnledger.base.storage.tables import Table
 from turnledger.base.storage.transactions import Transaction, transact
@@ -106,6 +105,8 @@ def safe_to_keep(argument: object) -> str | None:
     """Whatever a caller sent, without its secrets and cut to length."""
     if not isinstance(argument, str):
         return None
+    from turnledger.base.redaction import redact_text  # A page that only reads is spared it.
+
     text = redact_text(argument[:_REDACTED_CHARACTERS])
     return text if len(text) <= _KEPT_CHARACTERS else text[: _KEPT_CHARACTERS - 1] + "…"
 

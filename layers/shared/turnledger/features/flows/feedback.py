@@ -15,7 +15,6 @@ from turnledger.base.storage.tables import FIRST, id_at
 from turnledger.base.storage.transactions import Transaction
 from turnledger.base.token_count import most_tokens
 from turnledger.features.flows.guidance import FEEDBACK_FRAME
-from turnledger.features.flows.last_work import last_work_line
 from turnledger.features.resume.recent import last_turns, project_sources
 from turnledger.features.resume.relevance import Topic
 from turnledger.features.resume.verdicts import MOST_WEIGHED, newest_verdicts, ranked, verdict_text
@@ -95,8 +94,11 @@ class Feedback:
         lines = _full_lines({each.id: each for each in (*self._own(), *in_flow)}.values())
         others = (each for read in reads.verdicts for each in read())
         due = [each for each in ranked(others, Topic.of(prompt)) if self._is_due(_notice(each))]
-        earlier = next(filter(None, (read() for read in reads.turns)), None)
-        last_work = [last_work_line(earlier)] if earlier else []
+        last_work = []
+        if earlier := next(filter(None, (read() for read in reads.turns)), None):
+            from turnledger.features.flows.last_work import last_work_line  # Only a first prompt.
+
+            last_work.append(last_work_line(earlier))
         room = MAX_PROJECT_TOKENS - most_tokens("\n".join([FEEDBACK_FRAME, *last_work]))
         lines |= _short_lines([each for each in due if _notice(each) not in lines], room)
         return [*last_work, *self._tell(tx, lines)]
