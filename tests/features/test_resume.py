@@ -346,3 +346,10 @@ def test_work_that_is_longer_than_what_is_read_says_so(api):
     assert "Tests failing" in text(api, scope="shop")
     post(api, 40)
     assert "Not read: any turn before the last 40" in text(api, scope="shop")
+
+
+@on_sqlite
+def test_ci_log_that_is_read_only_at_its_end_may_name_more_failures(api):
+    log = "--- FAIL: TestEarly (0s)\n" + "ok\n" * 20_000 + "--- FAIL: TestLate (0s)"
+    post(api, 1, PUSH, bash("gh run view 7 --log-failed", log))
+    assert '"TestLate" (not all named)' in text(api, scope="shop")

@@ -55,6 +55,7 @@ def _read(run: Run) -> SuiteRun:
         result = _VERDICTS.get("".join(states[-1]), "unknown")
     else:
         failing, more = failing_tests(_LOG_PREFIX.sub("", output))
+        more |= bool(failing) and len(run.output) > _END_CHARS
         result = "failed" if failing or _FAILED.occurs_in(output) else "unknown"
     return SuiteRun(
         run.event, one_line(" ".join(step.words)), result, failing=failing, more_failing=more
