@@ -16,6 +16,7 @@ def headline(digest: ProjectDigest) -> str:
     text = f"{counted(digest.turn_count, 'turn')}, {spent}."
     if digest.turns_read < digest.turn_count:
         text += f" Sums are of all; lists and their counts are of the newest {digest.turns_read:,}."
+        text += " Loops and abandoned work leave out older turns' subagents."
     return text
 
 
