@@ -2,7 +2,6 @@
 
 import os
 
-from turnledger.agents.claude_code.prompts import Kind, classify
 from turnledger.agents.hooks import HookCall, Payload, SnakeCaseHooks
 
 
@@ -16,6 +15,8 @@ class ClaudeCodeHooks(SnakeCaseHooks):
         return call._replace(cwd=os.environ.get("CLAUDE_PROJECT_DIR") or call.cwd)
 
     def request_id(self, words: dict[str, str]) -> str | None:
+        from turnledger.agents.claude_code.prompts import Kind, classify
+
         # A notice, such as that a background task has ended, runs the hook and starts no turn.
         return words.get("prompt_id") if classify(words.get("prompt", "")) is Kind.PROMPT else None
 
