@@ -262,6 +262,28 @@ def test_block_that_holds_no_secret_stays(text):
     assert redact_text(text) is text
 
 
+MANIFESTS = {
+    "written": "---\nkind: Secret\nmetadata:\n  name: db\ndata:\n  url: @\n\n  tls.crt: @\ntype: x",
+    "printed": "apiVersion: v1\ndata:\n  url: @\nimmutable: true\nkind: Secret\ntype: x",
+    "a block": "\nkind: Secret # the app's\nstringData:\n  app.ini: |\n    @\n  url: ${URL}",
+    "two": "\nkind: Secret\ndata:\n  a: @\n---\nkind: ConfigMap\ndata:\n  zone: eu\n---\n"
+    "data:\n  b: @\nkind: Secret",
+    "a list": "items:\n- data:\n    a: @\n  kind: Secret\n- data:\n    zone: eu\n  kind: ConfigMap",
+    "json": '{\n  "data": {\n    "a": @\n    "b": @\n  },\n  "kind": "Secret"\n}',
+    "first": "kind: Secret\ndata:\n  a: @",
+    "one line": '{"data":{"a":"@"},"kind":"Secret","spec":{"name":"db"},"stringData":{"b":"@"}}',
+    "a reference": "ref:\n  kind: Secret\nkind: ConfigMap\ndata:\n  zone: eu",
+}
+
+
+@pytest.mark.parametrize("manifest", MANIFESTS.values(), ids=MANIFESTS)
+@pytest.mark.parametrize("margin", ["{}", "+{}", "  14→{}", "    {}"])
+@pytest.mark.parametrize("saved", [str, json.dumps, lambda text: text.replace("\n", "\r\n")])
+def test_entries_of_a_kubernetes_secret_are_removed(manifest, margin, saved):
+    text = saved("\n".join(map(margin.format, manifest.split("\n"))).replace("→", "\t"))
+    assert redact([text.replace("@", "c3dvcmQ=")]) == [text.replace("@", GONE)]
+
+
 @pytest.mark.parametrize("quote", ['"""', "'''"])
 def test_value_in_triple_quotes_is_removed(quote):
     assert redact_text(f"password = {quote}swordfish{quote}") == f"password = {quote}{GONE}{quote}"

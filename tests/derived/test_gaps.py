@@ -5,7 +5,7 @@ import pytest
 from tests.commands import printed
 from tests.ledger import bash, call, commit, say, turn_with
 
-PRICED = {"model": "claude-sonnet-4-5", "tokenUsage": {"inputTokens": 10**6, "outputTokens": 100}}
+PRICED = {"model": "claude-sonnet-4-5", "tokenUsage": {"inputTokens": 10**5, "outputTokens": 100}}
 
 
 def spawn(agent_id=None, *, error=False, **arguments):
@@ -87,7 +87,7 @@ def test_person_sees_the_gap_and_the_lower_bound(local):
     flow = local.post_turn(turn_with(spawn("a1"), **PRICED))["flowId"]
     assert "Not recorded: the work of 1 of 1 subagent" in printed("show", "t1")
     for command in (["show", "t1"], ["usage"], ["flows", "show", flow]):
-        assert "≥$3.00" in printed(*command)
+        assert "≥$0.30" in printed(*command)
 
 
 def test_more_than_lists_can_hold_is_a_gap(api, monkeypatch):

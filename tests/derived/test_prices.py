@@ -38,3 +38,17 @@ def test_dearer_tier_with_no_price_is_a_lower_bound(api, model, is_known):
     api.post_turn(turn_with(modelUsage=[used]))
     for reply in (api.summary(), api.get("/api/gv/usage")["total"]):
         assert (reply["costUsd"] > 0, "costIsLowerBound" not in reply) == (True, is_known)
+
+
+@pytest.mark.parametrize(
+    ("model", "tokens", "is_known"),
+    [
+        ("claude-sonnet-4-5", 200_000, True),
+        ("claude-sonnet-4-5", 200_001, False),
+        ("claude-haiku-4-5", 900_000, True),
+    ],
+)
+def test_sum_that_may_hide_a_long_request_is_a_lower_bound(api, model, tokens, is_known):
+    used = {"inputTokens": tokens}
+    api.post_turn(turn_with(model=model, tokenUsage=used, createdAt="2025-11-01T10:00:00Z"))
+    assert ("costIsLowerBound" not in api.summary()) == is_known

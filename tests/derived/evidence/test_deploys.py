@@ -177,3 +177,9 @@ def test_script_that_reports_a_failure_and_exits_with_0_failed():
 def test_later_step_that_fails_does_not_fail_the_deploy():
     events = bash("npm publish && gh release create v1", "+ shop@1.0.0\nHTTP 422: exists", 1)
     assert deploys(events) == [("npm", "succeeded"), ("github-release", "failed")]
+
+
+def test_script_that_refuses_its_arguments_deployed_nothing():
+    assert deploys(bash("./release.sh soon", "Unknown level\n  Usage: release.sh LEVEL", 1)) == []
+    late = "build\npack\nsign\nupload\nusage: scp FILE HOST"
+    assert deploys(bash("./release.sh minor", late, 1)) == [("script", "failed")]

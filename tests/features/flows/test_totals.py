@@ -1,6 +1,7 @@
 """A flow's figures agree with what its turns show."""
 
 from tests.ledger import bash, commit, edit, turn_with
+from turnledger.record import totals
 
 FLOW = "/api/gv/flows/f1"
 
@@ -19,6 +20,15 @@ def test_file_that_many_turns_edit_counts_once(api):
     assert file_count(api.get(FLOW)) == file_count(api.get("/api/gv/flows")["flows"][0]) == 120
     api.delete("/api/gv/turns/first")
     assert file_count(api.get(FLOW)) == 20
+
+
+def test_count_of_too_many_files_is_marked_as_an_upper_bound(api, monkeypatch):
+    monkeypatch.setitem(totals._ROOM, "fileHashes", 110)
+    edits = [edit(f"f{number}.py") for number in range(120)]
+    api.post_turn(turn_with(*edits[:110], flowId="f1"))
+    assert "filesMayCountTwice" not in api.get("/api/gv/flows")["flows"][0]
+    api.post_turn(turn_with(*edits[110:], id="t2", flowId="f1"))
+    assert api.get("/api/gv/flows")["flows"][0]["filesMayCountTwice"]
 
 
 def test_commits_with_no_sha_are_counted(api):

@@ -11,6 +11,7 @@ from tests.round_trips import RemoteStore
 SHOP = {"remote": "github.com/acme/shop", "root": "/src/shop", "branch": "tax"}
 SPENT = {"model": "claude-sonnet-4-5", "metrics": {"inputTokens": 9}}
 TESTED = [edit("tax.py"), bash("pytest", "4 passed in 0.1s")]
+COMMITS_EARLIER = [bash("git add cart.py", ""), commit("4f2a9c1")]
 FAILING = [edit("tax.py"), bash("pytest", "1 failed in 0.1s", error=True)]
 
 
@@ -78,7 +79,7 @@ TILL = {"sessionId": "new", "remote": "github.com/acme/till", "root": "/src/till
 POSTS = {
     "a later turn": (work("t1", edit("cart.py"), **LATER), 5, 14),
     "decisions": (work("t1", *TESTED, commit("4f2a9c1"), **LATER), 7, 18),
-    "a commit of earlier edits": (work("t1", commit("4f2a9c1"), **LATER), 9, 20),
+    "a commit of earlier edits": (work("t1", *COMMITS_EARLIER, **LATER), 9, 20),
     "failing tests": (work("t1", *FAILING, **LATER), 7, 20),
     "a session's first turn": (work("t1", *TESTED, **APART), 7, 20),
     "one that joins a flow": (work("t1", edit("tax.py"), sessionId="new"), 9, 20),

@@ -14,7 +14,16 @@ import re2
 
 from turnledger.base.errors import TooLarge
 from turnledger.base.jsontext import encode
-from turnledger.base.secrets import assignments, blocks, colours, names, piped, private_keys, shapes
+from turnledger.base.secrets import (
+    assignments,
+    blocks,
+    colours,
+    kubernetes,
+    names,
+    piped,
+    private_keys,
+    shapes,
+)
 from turnledger.base.secrets.patterns import BYTEWISE, MARKER, compiled
 
 T = TypeVar("T")
@@ -22,7 +31,7 @@ T = TypeVar("T")
 MAX_SUSPECTS = 100_000
 """Places in one JSON value that might hold a secret. Judging one takes up to 150 microseconds."""
 
-_JUDGED = (private_keys.RULE, piped.RULE, *shapes.SLOT_RULES, *assignments.RULES)
+_JUDGED = (private_keys.RULE, piped.RULE, kubernetes.RULE, *shapes.SLOT_RULES, *assignments.RULES)
 # Tokens go last: taking one out of a longer secret first would leave the rest of it behind.
 _RULES = (*_JUDGED, *shapes.TOKEN_RULES)
 _HINTS = (*(rule.hint for rule in _RULES), colours.HINT)

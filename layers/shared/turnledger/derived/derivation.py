@@ -18,7 +18,7 @@ from turnledger.derived.facts import find_facts
 from turnledger.derived.placement import Placement
 from turnledger.derived.rollup import first_signals
 from turnledger.derived.sketches import checksums, draw_sketches, save_sketches
-from turnledger.derived.spending import usage_lines, with_results
+from turnledger.derived.spending import pricing_gaps, usage_lines, with_results
 from turnledger.derived.titles import offer_title
 from turnledger.record.event_log import pack_log
 from turnledger.record.evidence import Evidence
@@ -59,7 +59,8 @@ def derive(posted: Posted, placement: Placement, old: Turn | None, *, at: str, b
     evidence = _evidence(posted, answer, root)
     usage = usage_lines(posted, placement, at=created_at, by=by)
     spent = Totals.sum(line.totals for line in usage)
-    facts = find_facts(posted, evidence, created_at, spent)
+    unpriced = pricing_gaps(envelope, placement.prices, created_at)
+    facts = find_facts(posted, evidence, created_at, spent, unpriced)
     log, data = pack_log(
         f"{BLOB_PREFIX}{key}~",
         # With the earlier blob in it a name never recurs, so one that lost is safe to delete.

@@ -22,6 +22,7 @@ from turnledger.record.facts import (
     DeployFact,
     Facts,
     FileFact,
+    Gap,
     PullRequestFact,
     PushFact,
     Remark,
@@ -36,7 +37,9 @@ _COMMAND_CHARS = 200
 _MOST_SUITES = 12
 
 
-def find_facts(posted: Posted, evidence: Evidence, created_at: str, spent: Totals) -> Facts:
+def find_facts(
+    posted: Posted, evidence: Evidence, created_at: str, spent: Totals, pricing_gaps: Iterable[Gap]
+) -> Facts:
     def at(event: int) -> str:
         return _time_of(posted.events[event], created_at)
 
@@ -79,7 +82,7 @@ def find_facts(posted: Posted, evidence: Evidence, created_at: str, spent: Total
         shown_branch=evidence.shown_branch,
         spawns=spawns,
         agent_id=text_at(posted.envelope, "agentId")[:64],
-        gaps=find_gaps(posted, evidence, spawns),
+        gaps=find_gaps(posted, evidence, spawns, pricing_gaps),
         files=list(dict.fromkeys(edit.file for edit in evidence.edits)),
         edited=by_file(map(_file_fact, evidence.edits)),
         commits=[

@@ -38,12 +38,15 @@ def find_spawns(posted: Posted, evidence: Evidence) -> list[Spawn]:
     ][:_MOST_SPAWNS]
 
 
-def find_gaps(posted: Posted, evidence: Evidence, spawns: list[Spawn]) -> list[Gap]:
+def find_gaps(
+    posted: Posted, evidence: Evidence, spawns: list[Spawn], pricing: Iterable[Gap]
+) -> list[Gap]:
     """The gaps of a turn's own thread, while none of its subagents has arrived."""
     return _one_of_each_kind(
         [
             *_missing(spawns, len(spawns)),
             *_low_tokens(posted, tools_of(posted.envelope)),
+            *pricing,
             *_unknown_tools(evidence),
             *_unseen_edits(evidence),
             *_unseen_results(evidence),

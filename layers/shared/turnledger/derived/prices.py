@@ -62,6 +62,12 @@ def lacks_premium(model: str, tier: str, day: str) -> bool:
     return tier in _DEARER_TIERS and _rates(model, day, tier) == _rates(model, day, "")
 
 
+def reaches_long_context(model: str, tier: str, spend: Spend, day: str) -> bool:
+    """Whether the model has dearer rates for a request of this size."""
+    rates = _rates(model, day, tier)
+    return any(0 < start < spend.context for start in (rates.by_context if rates else ()))
+
+
 def _cost(rates: "ModelPrice", spend: Spend) -> Decimal:
     from genai_prices import Usage
 

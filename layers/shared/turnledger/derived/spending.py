@@ -1,14 +1,15 @@
 """What a turn spent on each model."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from msgspec import structs
 
 from turnledger.base.jsontext import Json, text_at
 from turnledger.base.spend import POSTED_COUNTS, TIERS, Spend
 from turnledger.derived.placement import Placement
-from turnledger.derived.prices import lacks_premium, list_price
-from turnledger.record.facts import Facts
+from turnledger.derived.prices import lacks_premium, list_price, reaches_long_context
+from turnledger.record.facts import Facts, Gap
 from turnledger.record.posted import Posted
 from turnledger.record.prices import Price, price_of
 from turnledger.record.totals import Totals
@@ -28,19 +29,26 @@ _ByTier = dict[str, list[Spend]]
 def usage_lines(posted: Posted, placement: Placement, *, at: str, by: str) -> list[UsageLine]:
     """One line for each model. The first also counts the turn itself, unless it is a subagent."""
     envelope, when = posted.envelope, placement.parent_time or at
-    model, requests = envelope.get("response", {}).get("model"), envelope.get("modelUsage")
-    metrics = envelope.get("metrics", {})
-    whole = {name: metrics[name] for name in _PRICED_MEMBERS if name in metrics}
+    by_request = bool(envelope.get("modelUsage"))
     totals = {
-        name: _totals(tiers, *_cost(name, tiers, placement.prices, at[:10], bool(requests)))
-        for name, tiers in _by_model(requests or [whole], model).items()
-    } or {model: Totals()}
+        name: _totals(tiers, *_cost(name, tiers, placement.prices, at[:10], by_request))
+        for name, tiers in _by_model(envelope).items()
+    } or {_model_of(envelope): Totals()}
     next(iter(totals.values())).add(Totals.of({"turns": 0 if posted.parent else 1}, {}))
     project, agent = placement.attribution.project, envelope.get("provider")
     return [
         UsageLine(when[:10], project, name, sums, quarter_of(when), agent, by)
         for name, sums in totals.items()
     ]
+
+
+def pricing_gaps(envelope: Json, prices: tuple[Price, ...], at: str) -> Iterator[Gap]:
+    """A turn's sums cannot show whether one of its requests was long enough for dearer rates."""
+    if envelope.get("modelUsage") or not (model := _model_of(envelope)) or price_of(prices, model):
+        return
+    for tier, (spend,) in _by_model(envelope).get(model, {}).items():
+        if reaches_long_context(model, tier, spend, at[:10]):
+            yield Gap("low_tokens", "Not recorded: each request's size, so base rates are used.")
 
 
 def with_results(lines: list[UsageLine], turn: Turn, facts: Facts) -> list[UsageLine]:
@@ -60,9 +68,17 @@ def is_abandoned(outcome: Outcome, facts: Facts) -> bool:
     return outcome in ("interrupted", "error") and not facts.commits
 
 
-def _by_model(requests: list[Json], default: str | None) -> dict[str | None, _ByTier]:
+def _model_of(envelope: Json) -> str | None:
+    model: str | None = envelope.get("response", {}).get("model")
+    return model
+
+
+def _by_model(envelope: Json) -> dict[str | None, _ByTier]:
+    """Each request, or else the turn's sums as one."""
+    metrics, default = envelope.get("metrics", {}), _model_of(envelope)
+    whole = {name: metrics[name] for name in _PRICED_MEMBERS if name in metrics}
     by_model: defaultdict[str | None, _ByTier] = defaultdict(dict)
-    for usage in requests:
+    for usage in envelope.get("modelUsage") or [whole]:
         model, tier = usage.get("model") or default, text_at(usage, "serviceTier")
         counts = [usage.get(name, 0) for name in POSTED_COUNTS.values()]
         spend = Spend._make([*counts, min(usage.get("cacheCreation1hTokens", 0), counts[-1])])

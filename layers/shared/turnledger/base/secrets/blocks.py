@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from functools import cache
 
 # Nothing here can backtrack, and a call to `re` costs less than one to re2.
-_BREAK = rb"\r\n?|\n|(?:\\r)?\\n"
-_HEADER = re.compile(rb"[|>][-+1-9]{0,2} *+(?:#[\w .,-]*+)?(?=(%s))" % _BREAK)
-_NUMBER = rb" *+\d++(?:\t|\\t|\xe2\x86\x92|[:-])"
-_BEFORE_NAME = re.compile(rb"(%s)?(\+?[ -]*+)" % _NUMBER)
-_REST_OF_LINE, _REST_OF_ESCAPED_LINE = rb"[^\r\n]*+", rb'(?:[^\\"\r\n]|\\[^nr\r\n])*+'
+BREAK = rb"\r\n?|\n|(?:\\r)?\\n"
+_HEADER = re.compile(rb"[|>][-+1-9]{0,2} *+(?:#[\w .,-]*+)?(?=(%s))" % BREAK)
+LINE_NUMBER = rb" *+\d++(?:\t|\\t|\xe2\x86\x92|[:-])"
+_BEFORE_NAME = re.compile(rb"(%s)?(\+?[ -]*+)" % LINE_NUMBER)
+REST_OF_LINE, REST_OF_ESCAPED_LINE = rb"[^\r\n]*+", rb'(?:[^\\"\r\n]|\\[^nr\r\n])*+'
 _LONGEST_NAME_LINE = 512
 
 
@@ -43,6 +43,6 @@ def lines_of_block(text: bytes, start: int) -> Iterator[tuple[int, int]]:
 
 @cache
 def _line(*, is_numbered: bool, is_escaped: bool) -> re.Pattern[bytes]:
-    number = _NUMBER if is_numbered else b""
-    rest = _REST_OF_ESCAPED_LINE if is_escaped else _REST_OF_LINE
-    return re.compile(rb"(?:%s)%s(?P<depth>[+-]? *+)(?P<text>%s)" % (_BREAK, number, rest))
+    number = LINE_NUMBER if is_numbered else b""
+    rest = REST_OF_ESCAPED_LINE if is_escaped else REST_OF_LINE
+    return re.compile(rb"(?:%s)%s(?P<depth>[+-]? *+)(?P<text>%s)" % (BREAK, number, rest))

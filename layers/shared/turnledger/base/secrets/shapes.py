@@ -29,6 +29,7 @@ TOKENS = {
     "Slack": r"(?:xox[abceoprs]|xapp)-\d[\w-]{9,}",
     "SendGrid": r"SG\.[\w-]{16,}\.[\w-]{16,}",
     "Resend": r"re_[[:alnum:]]{8,9}_[[:alnum:]]{24}\b",
+    "crates.io": r"cio[[:alnum:]]{32}\b",
     "RubyGems": r"rubygems_[0-9a-f]{48,}",
     "npm": r"npm_[[:alnum:]]{30,}",
     "PyPI": r"pypi-AgE[\w-]{30,}",

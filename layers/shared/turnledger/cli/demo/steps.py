@@ -78,6 +78,12 @@ def turn(id: str, start: float, prompt: str, steps: list[Step], answer: str) -> 
             paired = {"toolUseId": f"call-{number}"} if "tool" in event else {}
             events.append(event | paired | {"at": times.from_millis(moment)})
     project = id.partition("-")[0]
+    request = {
+        "inputTokens": 9,
+        "outputTokens": chance.randint(60, 90),
+        "cacheReadTokens": 14_000 + 90 * len(events),
+        "cacheCreationTokens": 480,
+    }
     return {
         "id": id,
         "scope": project,
@@ -88,10 +94,6 @@ def turn(id: str, start: float, prompt: str, steps: list[Step], answer: str) -> 
         "workingHistory": events,
         "requestedAt": times.from_millis(start),
         "completedAt": times.from_millis(moment),
-        "tokenUsage": {
-            "inputTokens": 9 * len(events),
-            "outputTokens": chance.randint(60, 90) * len(events),
-            "cacheReadTokens": (14_000 + 90 * len(events)) * len(events),
-            "cacheCreationTokens": 480 * len(events),
-        },
+        "tokenUsage": {name: count * len(events) for name, count in request.items()},
+        "modelUsage": [request] * len(events),
     }

@@ -1,7 +1,7 @@
 """Failed calls, each with the line that says what went wrong."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import filterfalse, islice
 
 from turnledger.agents.acts import Output
 from turnledger.agents.tools import Tools
@@ -36,7 +36,9 @@ _ONLY_A_CONSEQUENCE = Pattern(
     r"exited with code|exited \(\d+\)|ERROR task failed|ELIFECYCLE|Found \d+ errors?|--help",
     r"failed to push some refs|npm (?:error|ERR!) (?:code|path|command|A complete log)",
 )
-_MAX_CANDIDATES = 20
+# A passing test's name may hold any word.
+_PASSED = Pattern(r"^(?:\S+: )?\s*(?:\(pass\)|[✓✔√]|ok \d|(?:--- )?PASS\b)| PASSED(?: +\[.*)?$")
+_MAX_CANDIDATES, _MAX_PASSES = 20, 200
 
 
 def find_failures(
@@ -66,7 +68,8 @@ def _shortened(line: str, cwd: str | None) -> str:
 def causes_in(text: str) -> Iterator[str]:
     """The lines that may say what went wrong, the likeliest first."""
     for pattern in _CAUSE_LINES:
-        for line in islice(pattern.lines_in(text), _MAX_CANDIDATES):
+        lines = filterfalse(_PASSED.occurs_in, islice(pattern.lines_in(text), _MAX_PASSES))
+        for line in islice(lines, _MAX_CANDIDATES):
             if not _ONLY_A_CONSEQUENCE.occurs_in(line):
                 yield line
 

@@ -47,6 +47,8 @@ class TotalsView(Cuttable, CostBound):
     kontaskIds: list[str]
     decisionSummary: DecisionSummary
     omitted: NotRequired[dict[str, int]]
+    filesMayCountTwice: NotRequired[bool]
+    """There are too many files to tell apart, so `omitted` gives an upper bound for them."""
 
 
 class FlowView(TotalsView):
@@ -146,6 +148,8 @@ def _with_lists(
         view[wire_name] = whole.get(name, list(head.names))
         if name not in whole and (unlisted := totals.count(name) - len(head.names)):
             view.setdefault("omitted", {})[wire_name] = unlisted
+            if name == "files" and totals.tally("fileHashes").unlisted:
+                view["filesMayCountTwice"] = True
     if room is not None and (excess := budget.size(view) - room) > 0:
         wire_names = [_WIRE_NAMES[name] for name in names]
         least = sum(min(budget.size(view[name]), _LEAST_LIST_BYTES) for name in wire_names)

@@ -158,6 +158,8 @@ _REHEARSED = Pattern(
     r"(?i)\(dry[- ]run\)|^\W*dry[- ]run\b|^[$>] .*--dry-run|DRY_?RUN=(?:1|true)",
     r"\A.*\n(?:cargo build .*--release|cmake )",
 )
+# The script refused its arguments, and so did nothing.
+_USAGE_FIRST = Pattern(r"(?i)\A(?:.*\n){0,3}[ \t]*usage: ")
 _GAVE_UP_LINE = (
     r"(?i:\b(?:deploy(?:ment)?|upgrade|installation|release|publish) failed)|"
     r"failed to deploy|ROLLBACK_COMPLETE|Apply cancelled"
@@ -192,7 +194,11 @@ def find_deploys(runs: list[Run]) -> list[Deploy]:
 
 
 def _only_prepared(run: Run, step: Step) -> bool:
-    return _PREPARES.occurs_in(step.line) or _REHEARSED.occurs_in(f"{run.command}\n{run.output}")
+    return (
+        _PREPARES.occurs_in(step.line)
+        or _REHEARSED.occurs_in(f"{run.command}\n{run.output}")
+        or (len(run.matching(DEPLOYS)) == 1 and _USAGE_FIRST.occurs_in(run.output))
+    )
 
 
 def _stopped_by_tests(run: Run, step: Step) -> bool:
