@@ -58,20 +58,42 @@ def test_reported_api_error_ends_the_turn_and_outlasts_its_report(
 
 
 @pytest.mark.parametrize("store_kind", ["sqlite"])
-@pytest.mark.parametrize("whose", ["prompt", "folder", "time", "user", "broken"])
+@pytest.mark.parametrize("whose", ["prompt", "folder", "outer", "time", "user", "cut", "bytes"])
 def test_without_its_own_report_the_cause_is_not_known(api, writer, monkeypatch, whose):
     other = {
         "prompt": {"request": [{"text": "Other"}]},
         "folder": {"folder": f"{writer.project}-2"},
+        "outer": {"folder": f"/mnt{writer.project}"},
         "time": {"at": "2020-01-01T00:00:00.000Z"},
     }
     path = report(writer, **other.get(whose, {}))
     if whose == "user":
         monkeypatch.setattr(os, "getuid", lambda: path.stat().st_uid + 1)
-    if whose == "broken":
-        path.write_text('{"error": {')
+    if broken := {"cut": b'{"error": {', "bytes": b'{"error": {"message": "\xff"}}'}.get(whose):
+        path.write_bytes(broken)
     do(writer.prompt("Again"), writer.say("Done."))
     assert posted(api, writer) == (
         "interrupted",
         ["Not known: why the model did not reply. Gemini CLI may omit an API error."],
     )
+
+
+@pytest.mark.parametrize(
+    ("first_run", "outcomes"),
+    [
+        ("unanswered", ["running", "running"]),
+        ("answered", ["completed", "error"]),
+        ("failed", ["error", "error"]),
+    ],
+)
+def test_report_that_fits_two_sessions_ends_neither(writer, first_run, outcomes):
+    first = writer.transcript
+    if first_run == "answered":
+        do(writer.say("Done."))
+    if first_run == "failed":
+        report(writer)
+    writer.session_id = "77777777-5c1d-4f7e-9a55-3f2f6d1c8e41"
+    do(writer.prompt("First"))
+    report(writer)
+    turns = [split(read_file(path))[0][0] for path in (first, writer.transcript)]
+    assert [turn["outcome"] for turn in turns] == outcomes

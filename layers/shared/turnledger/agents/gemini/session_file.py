@@ -115,7 +115,7 @@ class SessionReader(Reader[Record]):
     def _find_error(self, until: str = "") -> None:
         if self._turn:
             self._turn.cwd = self._cwd
-            self._turn.take_reported_error(until)
+            self._turn.take_reported_error(until, self.source.path)
 
     def _close(self, turn: Thread, at: str) -> None:
         self._find_error(at)

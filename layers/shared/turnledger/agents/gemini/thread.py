@@ -1,5 +1,7 @@
 """One turn, made of messages that Gemini CLI writes again each time that they change."""
 
+from pathlib import Path
+
 from msgspec import Struct, field, structs
 
 from turnledger.agents.gemini.error_reports import reported_error
@@ -70,12 +72,12 @@ class Thread(Draft):
         if text.startswith(_CANCELLED):
             self.reach("interrupted", at)
 
-    def take_reported_error(self, until: str) -> None:
+    def take_reported_error(self, until: str, session: Path | None) -> None:
         """It is no event, since its file may be gone when the transcript is next read."""
         since = max(self.started, self.ended)
         if self.outcome != "running" or not (self.request and since):
             return
-        if found := reported_error(self.request, self.cwd, since, until):
+        if found := reported_error(self.request, self.cwd, since, until, session):
             at, text = found
             self.gap("other", f"Not in the transcript: the API error {text[:_ERROR_CHARS]}")
             self.reach("error", at)
