@@ -100,6 +100,7 @@ def test_the_command_leaves_no_trace_in_any_file(local):
 def test_a_text_goes_from_what_a_crashed_post_left(api, monkeypatch):
     monkeypatch.setattr("turnledger.features.rebuild.removal.REQUEST_SECONDS", 0)
     monkeypatch.setattr("turnledger.features.rebuild.unused_logs._BATCH", 2)
+    monkeypatch.setattr("turnledger.features.rebuild.unused_logs._POST_SECONDS", 0)
     for id, text in (("t1", SECRET), ("t2", "Harmless")):
         api.post_turn(turn_with(say(text), id=id))
     leaked, harmless = (api.store.get_blob(blob.key) for blob in api.store.list_blobs("turns/"))
@@ -109,3 +110,17 @@ def test_a_text_goes_from_what_a_crashed_post_left(api, monkeypatch):
     left = [blob.key for blob in api.store.list_blobs("turns/") if blob.key.endswith("~left")]
     assert left == ["turns/t8~left"]
     assert "Harmless" in str(api.get("/api/gv/turns/t2/events"))
+
+
+def test_a_post_that_is_under_way_keeps_its_log(api, monkeypatch):
+    monkeypatch.setattr("turnledger.features.rebuild.removal.REQUEST_SECONDS", 0.2)
+    put_blob = api.store.put_blob
+
+    def redact_before_the_commit(key, data):
+        put_blob(key, data)
+        assert api.post("/api/gv/redact", {"text": SECRET})["nextCursor"]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(api.store, "put_blob", redact_before_the_commit)
+        api.post_turn(turn_with(say(SECRET), say("Harmless")))
+    assert "Harmless" in str(api.get("/api/gv/turns/t1/events"))

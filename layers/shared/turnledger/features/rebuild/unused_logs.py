@@ -7,35 +7,43 @@ from itertools import islice
 
 from zstandard import ZstdDecompressor, ZstdError
 
-from turnledger.base.storage.interface import MissingBlob, Store
+from turnledger.base.storage.interface import Blob, MissingBlob, Store
 from turnledger.features.backup.damage import read_each
 from turnledger.record.removed_text import spelling
 from turnledger.record.turns import BLOB_PREFIX, TURNS, key_of_blob
 
 _BATCH = 200
+_POST_SECONDS = 60
+"""A post commits its log within this time, or never."""
 
 
 def discard_holding(store: Store, texts: Sequence[str], after: str, until: float) -> str | None:
     """Delete those that hold one of the texts. Returns the blob after which to go on, if any.
 
-    The others wait for the daily pass, since a post may be about to commit one.
+    It waits for one that a post may be about to commit. The others are left to the daily pass.
     """
-    blobs = (blob.key for blob in store.list_blobs(BLOB_PREFIX, after=after))
+    blobs = store.list_blobs(BLOB_PREFIX, after=after)
     while batch := list(islice(blobs, _BATCH)):
         for blob in _unused(store, batch):
-            if _holds(store, blob, texts) and _unused(store, [blob]):
-                store.delete_blob(blob)
+            if not _holds(store, blob.key, texts):
+                continue
+            if abs(time.time() - blob.written) < _POST_SECONDS:
+                time.sleep(max(0, until - time.monotonic()))
+                return after
+            if _unused(store, [blob]):
+                store.delete_blob(blob.key)
+        after = batch[-1].key
         if len(batch) == _BATCH and time.monotonic() > until:
-            return batch[-1]
+            return after
     return None
 
 
-def _unused(store: Store, blobs: list[str]) -> list[str]:
-    turns = read_each(store, TURNS, list(map(key_of_blob, blobs)))
+def _unused(store: Store, blobs: list[Blob]) -> list[Blob]:
+    turns = read_each(store, TURNS, [key_of_blob(blob.key) for blob in blobs])
     return [
         blob
         for blob, turn in zip(blobs, turns, strict=True)
-        if not isinstance(turn, Exception) and not (turn and turn.log.blob == blob)
+        if not isinstance(turn, Exception) and not (turn and turn.log.blob == blob.key)
     ]
 
 
