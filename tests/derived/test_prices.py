@@ -52,3 +52,5 @@ def test_sum_that_may_hide_a_long_request_is_a_lower_bound(api, model, tokens, i
     used = {"inputTokens": tokens}
     api.post_turn(turn_with(model=model, tokenUsage=used, createdAt="2025-11-01T10:00:00Z"))
     assert ("costIsLowerBound" not in api.summary()) == is_known
+    brief = api.request("GET", "/api/gv/turns/t1", mode="brief", maxBytes=100_000).body
+    assert (b"base rates" not in brief) == is_known

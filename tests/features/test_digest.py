@@ -103,7 +103,8 @@ def test_sums_and_the_costliest_are_of_all_turns_when_few_are_read(api, monkeypa
     (shop,) = projects(api)
     assert (shop["turnsRead"], shop["commitCount"], shop["abandonedCostUsd"]) == (2, 1, 7)
     assert section(shop, "costliest")[:2] == [("$90.00", "Task 1"), ("$7.00", "Task 2")]
-    assert b"newest 2" in api.request("GET", DIGEST, **WEEK).body
+    caveat = b"the newest 2. Loops and abandoned work leave out older turns' subagents."
+    assert caveat in api.request("GET", DIGEST, **WEEK).body
     api.delete("/api/gv/turns/t1")
     (shop,) = projects(api)
     assert (shop["costUsd"], shop["commitCount"], section(shop, "costliest")[0][0]) == (

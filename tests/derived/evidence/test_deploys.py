@@ -183,3 +183,5 @@ def test_script_that_refuses_its_arguments_deployed_nothing():
     assert deploys(bash("./release.sh soon", "Unknown level\n  Usage: release.sh LEVEL", 1)) == []
     late = "build\npack\nsign\nupload\nusage: scp FILE HOST"
     assert deploys(bash("./release.sh minor", late, 1)) == [("script", "failed")]
+    disk = "Checking the disk\n  Usage: 41%\nUploaded"
+    assert deploys(bash("./release.sh minor", disk)) == [("script", "succeeded")]

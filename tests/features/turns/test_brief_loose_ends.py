@@ -7,6 +7,7 @@ from tests.ledger import bash, call, commit, edit, turn_with
 
 SHOP = {"cwd": "/work/shop", "remote": "github.com/acme/shop"}
 COMMITTED = "[main 3f2a9c1] Rates\n 1 file changed"
+CANCELLED = "<tool_use_error>Sibling tool call errored</tool_use_error>"
 
 
 def failed(command, message):
@@ -23,6 +24,7 @@ def pushed(to="git@github.com:acme/shop.git", before=""):
         ("cd ../docs && ", " (outside the project, in /work/docs)"),
         ("cd src && ", ""),
         ("git worktree add ../tax && cd ../tax && ", ""),
+        ("git worktree 'add ' ../tax; ", ""),
         ("cd $DIR && ", ""),
     ],
 )
@@ -66,6 +68,11 @@ def test_push_gives_way_to_its_retry_and_does_not_cover_a_later_commit(api):
         (failed("gh pr view 7", "HTTP 403: Forbidden"), edit("a.py"), True),
         (edit("a.py", error=True), bash("sed -i s/a/b/ a.py"), False),
         (edit("a.py", error=True), bash("sed -i s/a/b/ b.py"), True),
+        (call("Write", {"file_path": "a.py"}, CANCELLED, error=True), bash("ls"), True),
+        (call("Write", {"file_path": "a.py"}, CANCELLED, error=True), edit("a.py"), False),
+        (call("Task", {"prompt": "Review"}, CANCELLED, error=True), bash("ls"), True),
+        (call("Read", {"file_path": "a.py"}, CANCELLED, error=True), bash("ls"), False),
+        (call("Edit", {"file_path": "a.py"}, "No changes to make", error=True), bash("ls"), False),
     ],
 )
 def test_error_that_was_worked_around_is_left_out(api, error, then, stands):

@@ -4,7 +4,7 @@ No pattern here can backtrack, and each reads only the text between two Secrets'
 """
 
 import re
-from functools import lru_cache
+from functools import cache
 from itertools import pairwise
 
 from turnledger.base.secrets.blocks import BREAK, LINE_NUMBER, REST_OF_ESCAPED_LINE, REST_OF_LINE
@@ -44,7 +44,7 @@ class _Object:
         return self._entry.sub(_without_value, data[0])
 
 
-_object = lru_cache(_Object)
+_object = cache(_Object)
 
 
 def _remove(text: bytes) -> bytes:

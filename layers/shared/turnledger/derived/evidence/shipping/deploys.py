@@ -194,10 +194,11 @@ def find_deploys(runs: list[Run]) -> list[Deploy]:
 
 
 def _only_prepared(run: Run, step: Step) -> bool:
+    may_have_refused = len(run.matching(DEPLOYS)) == 1 and not run.succeeded(step)
     return (
         _PREPARES.occurs_in(step.line)
         or _REHEARSED.occurs_in(f"{run.command}\n{run.output}")
-        or (len(run.matching(DEPLOYS)) == 1 and _USAGE_FIRST.occurs_in(run.output))
+        or (may_have_refused and _USAGE_FIRST.occurs_in(run.output))
     )
 
 

@@ -311,7 +311,7 @@ def _trouble(brief: Brief, detail: Detail) -> Iterator[Line]:
             for each in signals
         ]
         yield from _some("Signals", texts, detail.entries, "warn")
-    # The cost's own mark says that tokens were undercounted.
+    # The cost's own mark says that it is a lower bound.
     for gap in (gap for gap in brief.gaps if gap.kind != "low_tokens" or detail.entries > _MANY):
         yield Line("Gaps", _gap(gap, detail), "warn")
 
@@ -325,8 +325,6 @@ def _error(error: Unmended, detail: Detail) -> str:
 
 def _gap(gap: Gap, detail: Detail) -> str:
     place = "" if gap.event is None else f" {_at(gap.event, gap.request_id)}"
-    if gap.kind == "low_tokens":  # Its figures do not bear on the work.
-        return "tokens undercounted"
     if gap.kind == "unread_output" and detail.entries <= _FEW:
         return f"an output is cut short{place}"
     more = f", and {gap.more:,} more" if gap.more else ""

@@ -49,7 +49,7 @@ class _Project:
         return self._home + path[1:] if self._home and is_within(path, "~") else path
 
     def add_worktree(self, step: Step, folder: str) -> None:
-        paths = operands(step.words[step.words.index("add") + 1 :], "-b -B --reason")
+        paths = operands(step.words, "-C -c -b -B --reason")[3:]
         if paths and self.holds(folder) and len(self._folders) < _MOST_WORKTREES:
             self._folders.append(self.resolved(folder, paths[0]))
 

@@ -28,9 +28,8 @@ _ABSENT = Pattern(
     r"(?i)no such (?:file|process|container)|does not exist|is not running|\AExit code 1\z",
     r"(?i)(?:branch|tag) \S+ not found",
 )
-_NEVER_TRIED = Pattern(
-    r"^(?:Sibling tool call errored|Cancelled: parallel tool|No changes to make)"
-)
+_NEVER_TRIED = Pattern(r"^(?:Sibling tool call errored|Cancelled: parallel tool)")
+_NO_CHANGE = "No changes to make"
 _OUT_OF_REACH = Pattern(
     r"(?i)denied|permission|unauthori[sz]ed|forbidden|authenticat|\b(?:40[13]|429|50[0-4])\b",
     r"(?i)could not (?:resolve|read from|connect)|unable to (?:access|connect)|rate limit",
@@ -49,14 +48,14 @@ class Workarounds:
 
     def is_harmless(self, use: ToolUse, message: str) -> bool:
         """A lookup that fails is an answer, unless what it sought was out of reach."""
-        if _NEVER_TRIED.occurs_in(message):
-            return self.is_redone(Run(use, parse(use.act.command)))
         if use.act.kind == "edit":
-            return self._is_edit_dropped(use, message)
+            return message.startswith(_NO_CHANGE) or self._is_edit_dropped(use, message)
         if use.act.kind == "spawn":
             return self._last_success.get("spawn", -1) > use.event
         if use.act.kind in ("mcp", "unknown", "ask", "plan"):
             return False
+        if _NEVER_TRIED.occurs_in(message):
+            return self.is_redone(Run(use, parse(use.act.command)))
         run = self._thread.run_at.get(use.event)
         if use.act.kind == "run" and run is None:  # It was not let run.
             refused = Run(use, parse(use.act.command))
