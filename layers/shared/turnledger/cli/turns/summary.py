@@ -10,7 +10,8 @@ from turnledger.base import figures
 from turnledger.cli import output
 from turnledger.cli.output import Part
 from turnledger.cli.turns.lists import OUTCOME_STYLES
-from turnledger.features.turns.brief.lines import Detail, heading, lines_of
+from turnledger.features.turns.brief.line_parts import Detail
+from turnledger.features.turns.brief.lines import heading, lines_of
 
 if TYPE_CHECKING:
     from turnledger.client import Client

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from turnledger.base.figures import counted
 from turnledger.base.ids import short_id
 from turnledger.features.turns.brief.folders import lines_changed
-from turnledger.features.turns.brief.lines import Detail, Line, lines_of
+from turnledger.features.turns.brief.line_parts import Detail, Line
+from turnledger.features.turns.brief.lines import lines_of
 from turnledger.features.turns.brief.shapes import Brief
 from turnledger.serve.web import addresses
 

@@ -7,7 +7,8 @@ from itertools import groupby
 from turnledger.base.budget import SUMMARY_BYTES
 from turnledger.base.printable import printable
 from turnledger.base.token_count import estimate_tokens, most_tokens
-from turnledger.features.turns.brief.lines import Detail, heading, lines_of
+from turnledger.features.turns.brief.line_parts import Detail
+from turnledger.features.turns.brief.lines import heading, lines_of
 from turnledger.features.turns.brief.shapes import Brief
 
 _AIM_TOKENS, _ROOMY_TOKENS, _MOST_TOKENS = 236, 430, 495
