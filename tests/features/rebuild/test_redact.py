@@ -113,7 +113,6 @@ def test_a_text_goes_from_what_a_crashed_post_left(api, monkeypatch):
 
 
 def test_a_post_that_is_under_way_keeps_its_log(api, monkeypatch):
-    monkeypatch.setattr("turnledger.features.rebuild.removal.REQUEST_SECONDS", 0.2)
     put_blob = api.store.put_blob
 
     def redact_before_the_commit(key, data):

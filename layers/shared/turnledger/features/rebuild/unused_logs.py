@@ -12,7 +12,7 @@ from turnledger.features.backup.damage import read_each
 from turnledger.record.removed_text import spelling
 from turnledger.record.turns import BLOB_PREFIX, TURNS, key_of_blob
 
-_BATCH = 200
+_BATCH, _PAUSE_SECONDS = 200, 0.5
 _POST_SECONDS = 60
 """A post commits its log within this time, or never."""
 
@@ -28,7 +28,7 @@ def discard_holding(store: Store, texts: Sequence[str], after: str, until: float
             if not _holds(store, blob.key, texts):
                 continue
             if abs(time.time() - blob.written) < _POST_SECONDS:
-                time.sleep(max(0, until - time.monotonic()))
+                time.sleep(_PAUSE_SECONDS)
                 return after
             if _unused(store, [blob]):
                 store.delete_blob(blob.key)
