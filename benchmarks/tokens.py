@@ -29,7 +29,8 @@ def main() -> None:
             ]
             median, most = statistics.median(briefs), max(briefs)
             holds = verdict(median <= BRIEF_MEDIAN and most <= BRIEF_MOST)
-            print(f"Their briefs: median {median:.0f}, most {most}: the target {holds}")
+            target = f": the target {holds}" if group is long else ""
+            print(f"Their briefs: median {median:.0f}, most {most}{target}")
         listing = ledger.send("POST", "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
         tools = json.loads(listing)["result"]["tools"]
         print(f"List of {len(tools)} MCP tools: {count_tokens(listing.decode())}")
