@@ -272,16 +272,29 @@ MANIFESTS = {
     "json": '{\n  "data": {\n    "a": @\n    "b": @\n  },\n  "kind": "Secret"\n}',
     "first": "kind: Secret\ndata:\n  a: @",
     "one line": '{"data":{"a":"@"},"kind":"Secret","spec":{"name":"db"},"stringData":{"b":"@"}}',
+    "a comment": "\nkind: Secret\ndata:\n  a: @\n# rotated\n  b: @",
+    "braces": "\nkind: Secret\nstringData: {@\ndata: {}",
     "a reference": "ref:\n  kind: Secret\nkind: ConfigMap\ndata:\n  zone: eu",
 }
 
 
 @pytest.mark.parametrize("manifest", MANIFESTS.values(), ids=MANIFESTS)
-@pytest.mark.parametrize("margin", ["{}", "+{}", "  14→{}", "    {}"])
+@pytest.mark.parametrize("margin", ["{}", "+{}", "-{}", "  14→{}", "    {}", "k8s/db.yaml-3-{}"])
 @pytest.mark.parametrize("saved", [str, json.dumps, lambda text: text.replace("\n", "\r\n")])
 def test_entries_of_a_kubernetes_secret_are_removed(manifest, margin, saved):
     text = saved("\n".join(map(margin.format, manifest.split("\n"))).replace("→", "\t"))
     assert redact([text.replace("@", "c3dvcmQ=")]) == [text.replace("@", GONE)]
+
+
+def test_kubernetes_secret_is_removed_from_a_patch_and_from_an_object():
+    def forms(value):
+        lines = [" kind: Secret", " data:", *(f"{mark}  a: {value}" for mark in " -+ "), " type: x"]
+        manifest = {"kind": "Secret", "data": {"a": value}, "stringData": {"b": value}}
+        return [{"lines": lines}, "\n".join(["@@ -1,5 +1,5 @@", *lines]), {"manifest": manifest}]
+
+    assert list(map(redact, forms("c3dvcmQ="))) == forms(GONE)
+    config = {"kind": "ConfigMap", "data": {"zone": "eu"}, "ref": {"kind": "Secret"}}
+    assert redact(config) is config
 
 
 @pytest.mark.parametrize("quote", ['"""', "'''"])

@@ -176,7 +176,7 @@ def test_restore_asks_before_it_deletes_what_is_live(export_that_deletes, local)
     for answer in ("", "n\n"):
         assert "turn t1" in failed("import", export_that_deletes, input=answer)
     assert local.summary()["requestId"] == "t1"
-    printed("import", export_that_deletes.parent, "--yes")
+    assert "Deleted 1 record" in run("import", export_that_deletes.parent, "--yes").stderr
     assert local.refused("GET", "/api/gv/turns/t1")[0] == 404
     printed("import", export_that_deletes)
 

@@ -189,6 +189,17 @@ def test_deletion_takes_abandoned_uploads_with_it(api, wait):
     assert blobs(api.store) == []
 
 
+def test_upload_that_a_deletion_spared_goes_once_it_is_abandoned(api, wait):
+    api.post_turn(turn_with())
+    stage(api, b"a copy of the turn")
+    api.delete("/api/gv/turns/t1")
+    run(api.store)
+    assert len(blobs(api.store)) == 1
+    wait(0.01)
+    run(api.store)
+    assert blobs(api.store) == []
+
+
 def test_a_large_store_lists_a_part_of_its_blobs_each_day_and_still_expires_on_time(
     api, wait, monkeypatch
 ):

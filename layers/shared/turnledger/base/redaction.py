@@ -86,8 +86,9 @@ def redact(value: T) -> T:
     suspects = {}
     for text in _strings_to_judge(encode(value)):
         redacted = redact_text(text)
-        # The last two are harmless alone, but can make a secret of the string beside them.
-        if redacted is not text or names.may_name_secret(text) or _may_span_lines(text):
+        # These are harmless alone, but can make a secret of the string beside them.
+        may_mark = text == "kind" or names.may_name_secret(text) or _may_span_lines(text)
+        if redacted is not text or may_mark:
             suspects[text] = redacted
     cleaned: T = _clean(value, "", suspects) if suspects else value
     return cleaned
@@ -155,7 +156,7 @@ def _clean(value: Any, key: str, suspects: dict[str, str]) -> Any:
 
 def _clean_object(fields: dict[str, Any], suspects: dict[str, str]) -> dict[str, Any]:
     cleaned = {}
-    for number, (key, value) in enumerate(fields.items()):
+    for number, (key, value) in enumerate(kubernetes.without_entries(fields).items()):
         name = suspects.get(key, key)
         # Two keys that were both secrets must not become one.
         while name != key and (name in cleaned or name in fields):
@@ -166,7 +167,7 @@ def _clean_object(fields: dict[str, Any], suspects: dict[str, str]) -> dict[str,
 
 
 def _may_span_lines(text: str) -> bool:
-    return _PRIVATE_KEY in text or blocks.ends_in_header(text)
+    return _PRIVATE_KEY in text or blocks.ends_in_header(text) or kubernetes.is_kind_line(text)
 
 
 def _without_split_secrets(items: list[Any]) -> list[Any]:

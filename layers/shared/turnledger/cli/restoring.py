@@ -28,16 +28,19 @@ _MOST_SHOWN = 20
 
 def restore(export: Path, total: Tally, *, may_delete: bool) -> None:
     with connect() as client, export.open("rb") as file:
+        with progress.watching("Checking", file.tell, export.stat().st_size):
+            doomed = list(_live_deletions(client, _lines(export, file)))
+            newcomers = [] if may_delete else _newcomers(client, _lines(export, file))
         if not may_delete:
-            with progress.watching("Checking", file.tell, export.stat().st_size):
-                doomed = list(_live_deletions(client, _lines(export, file)))
-                newcomers = _newcomers(client, _lines(export, file))
             listed = f"lists as deleted {counted(len(doomed), 'record')} that this ledger has"
             _ask(f"{export} {listed}", doomed, "delete those for good")
             _ask(f"{export} has people whom this ledger lacks", newcomers, "let them sign on")
         with progress.watching("Restoring", file.tell, export.stat().st_size):
             _send(client, _lines(export, file), str(export), total)
             finish_locally(client)
+        if doomed:
+            names = ", ".join(doomed[:_MOST_SHOWN])
+            output.note(f"Deleted {counted(len(doomed), 'record')}, as the export lists: {names}.")
 
 
 def _lines(export: Path, file: IO[bytes]) -> Iterator[bytes]:

@@ -6,6 +6,7 @@ No pattern here can backtrack, and each reads only the text between two Secrets'
 import re
 from functools import cache
 from itertools import pairwise
+from typing import Any
 
 from turnledger.base.secrets.blocks import BREAK, LINE_NUMBER, REST_OF_ESCAPED_LINE, REST_OF_LINE
 from turnledger.base.secrets.patterns import MARKER, Rule, compiled
@@ -13,6 +14,9 @@ from turnledger.base.secrets.patterns import MARKER, Rule, compiled
 _KIND = r"""kind[\\"]*: *[\\"']*Secret\b"""
 _DEEPEST = 64
 _QUOTES = rb"""[\\"']*+"""
+# What `grep` and a reading tool put before a line.
+_MARGIN = rb"(?:[\w./-]{1,200}\.(?:ya?ml|json)[:-])?+(?:%s)?+" % LINE_NUMBER
+_INDENT = re.compile(rb"%s([ +-]*+)" % _MARGIN)
 _DATA = rb"%s(?:data|stringData)%s:" % (_QUOTES, _QUOTES)
 # kubectl's annotation repeats the whole Secret on one line.
 _MEMBERS = re.compile(rb'"(?:data|stringData)\\*+": ?\{[^{}\r\n]*+')
@@ -25,26 +29,41 @@ class _Object:
     def __init__(self, depth: int, is_escaped: bool) -> None:
         rest = REST_OF_ESCAPED_LINE if is_escaped else REST_OF_LINE
         newline = rb"(?:\\r)?\\n" if is_escaped else rb"(?:\r\n?|\n)"
-        start = rb"%s(?:%s)?+\+?+" % (newline, LINE_NUMBER)
-        member = rb"%s[ -]{%d}" % (start, depth)
-        deeper = rb"%s(?: {%d} %s| *+(?=%s))" % (start, depth, rest, newline)
+        start = newline + _MARGIN
+        # An odd depth begins with the mark of a diff's line.
+        indent = rb"[ +-] {%d}" % (depth - 1) if depth % 2 else rb" {%d}" % depth
+        member = rb"%s[ +-]{%d}" % (start, depth)
+        aside = rb"[+-]? *+(?:(?:#|@@)%s|(?=%s))" % (rest, newline)
+        deeper = rb"%s(?:%s %s|%s)" % (start, indent, rest, aside)
         data = rb"%s%s%s(?:%s)*+" % (member, _DATA, rest, deeper)
-        own = rb"%s {%d}(?!%skind\b|-)%s" % (start, depth, _QUOTES, rest)
+        own = rb"%s%s(?!%skind\b|-)%s" % (start, indent, _QUOTES, rest)
         between = rb"%s(?:\}|%simmutable)%s" % (member, _QUOTES, rest)
         self.data = re.compile(data)
         self.data_before_kind = re.compile(rb"%s(?:%s)*+%s%s\Z" % (data, between, member, _QUOTES))
         self.after_kind = re.compile(rb"%s(?:%s|%s)*+" % (rest, deeper, own))
         name = rb"%s[\w.-]++%s:(?: ++|(?=%s))" % (_QUOTES, _QUOTES, newline)
-        stand_in = rb"%s(?:[|>#$]|\{\{|%s|%s|\Z)" % (_QUOTES, re.escape(MARKER), newline)
-        self._entry = re.compile(
-            rb"(%s {%d} ++(?:%s)?+)(?!%s)%s" % (start, depth, name, stand_in, rest)
-        )
+        stand_in = rb"%s|%s(?:[|>#$]|\{\{|%s|\Z)" % (newline, _QUOTES, re.escape(MARKER))
+        entry = rb"%s%s ++(?:%s)?+" % (start, indent, name)
+        in_braces = rb"\A%s%s *+\{(?![{}]) *+" % (member, _DATA)
+        self._entry = re.compile(rb"((?>%s|%s))(?!%s)%s" % (entry, in_braces, stand_in, rest))
 
     def emptied(self, data: re.Match[bytes]) -> bytes:
         return self._entry.sub(_without_value, data[0])
 
 
 _object = cache(_Object)
+
+
+def is_kind_line(text: str) -> bool:
+    return "Secret" in text and bool(compiled(_KIND).search(text.encode(errors="replace")))
+
+
+def without_entries(fields: dict[str, Any]) -> dict[str, Any]:
+    """For an object that is decoded already, and may be a Secret."""
+    if fields.get("kind") != "Secret":
+        return fields
+    holders = (name for name in ("data", "stringData") if isinstance(fields.get(name), dict))
+    return fields | {name: dict.fromkeys(fields[name], MARKER.decode()) for name in holders}
 
 
 def _remove(text: bytes) -> bytes:
@@ -56,8 +75,9 @@ def _remove(text: bytes) -> bytes:
         newline = compiled(BREAK.decode()).search(after) or compiled(BREAK.decode()).search(before)
         separator = newline[0] if newline else b"\n"
         head, tail = before.rpartition(separator)[2], after.partition(separator)[0]
-        margin = head.rstrip(b'\\"')
-        depth = len(margin) - len(margin.rstrip(b" -"))
+        # A text's first line may follow the quote that opens a JSON string.
+        indent = _INDENT.match(head if separator in before else head.removeprefix(b'"'))
+        depth = len(indent[1]) if indent else 0
         shape = _object(min(depth, _DEEPEST), separator.startswith(b"\\"))
         before = before.removesuffix(head) + _without_members(head)
         after = _without_members(tail) + after.removeprefix(tail)

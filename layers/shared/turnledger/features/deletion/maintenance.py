@@ -9,8 +9,11 @@ from turnledger.base.storage.interface import (
     UPLOAD_SECONDS,
     Contended,
     Delete,
+    Key,
+    Put,
     Store,
 )
+from turnledger.base.storage.transactions import write_blindly
 from turnledger.derived.index.indexer import drain
 from turnledger.features.deletion.erasure import (
     SCRUB_DUE,
@@ -20,6 +23,8 @@ from turnledger.features.deletion.erasure import (
 from turnledger.features.deletion.sweep import sweep_blobs, trim_audit
 
 _ABANDONED_SECONDS = 600
+_LAST_ERASURE = Key("last-erasure")
+"""When something was last erased. An upload from before then may hold a copy of it."""
 
 
 def run_maintenance(store: Store, settings: Settings, *, seconds: float | None) -> bool:
@@ -32,7 +37,7 @@ def run_maintenance(store: Store, settings: Settings, *, seconds: float | None) 
     )
     if not work_through(steps, seconds):
         return False
-    _discard_uploads(store, UPLOAD_SECONDS)
+    _discard_uploads(store)
     return _scrub(store, settings, seconds and max(started + seconds - time.monotonic(), 0))
 
 
@@ -42,9 +47,12 @@ def finish_deletions(store: Store, settings: Settings) -> None:
     _scrub(store, settings, None)
 
 
-def _discard_uploads(store: Store, seconds: float) -> None:
-    for upload in store.list_blobs(UPLOAD_PREFIX):
-        if upload.written < time.time() - seconds:
+def _discard_uploads(store: Store) -> None:
+    uploads = list(store.list_blobs(UPLOAD_PREFIX))
+    erased_at = float(row.data) if uploads and (row := store.get(_LAST_ERASURE)) else 0
+    for upload in uploads:
+        life = _ABANDONED_SECONDS if upload.written <= erased_at else UPLOAD_SECONDS
+        if upload.written < time.time() - life:
             store.delete_blob(upload.key)
 
 
@@ -53,7 +61,10 @@ def _scrub(store: Store, settings: Settings, seconds: float | None) -> bool:
         return True
     if not drain(store, settings, seconds=seconds):
         return False
-    _discard_uploads(store, _ABANDONED_SECONDS)  # One may hold a copy of what was deleted.
+    if any(store.list_blobs(UPLOAD_PREFIX)):
+        now = time.time()
+        write_blindly(store, Put(_LAST_ERASURE, b"%f" % now, expires=int(now) + UPLOAD_SECONDS))
+        _discard_uploads(store)
     store.scrub()
     try:
         store.commit([Delete(SCRUB_DUE, due.version)])
