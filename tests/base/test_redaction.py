@@ -272,6 +272,8 @@ MANIFESTS = {
     "json": '{\n  "data": {\n    "a": @\n    "b": @\n  },\n  "kind": "Secret"\n}',
     "first": "kind: Secret\ndata:\n  a: @",
     "one line": '{"data":{"a":"@"},"kind":"Secret","spec":{"name":"db"},"stringData":{"b":"@"}}',
+    "a hunk": "\n  name: db\ntype: Opaque\ndata:\n  a: @",
+    "a type": "\nkind: Secret\ndata:\n  a: @\ntype: Opaque\nstringData:\n  b: @",
     "a comment": "\nkind: Secret\ndata:\n  a: @\n# rotated\n  b: @",
     "braces": "\nkind: Secret\nstringData: {@\ndata: {}",
     "a reference": "ref:\n  kind: Secret\nkind: ConfigMap\ndata:\n  zone: eu",

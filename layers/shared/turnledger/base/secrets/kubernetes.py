@@ -11,7 +11,8 @@ from typing import Any
 from turnledger.base.secrets.blocks import BREAK, LINE_NUMBER, REST_OF_ESCAPED_LINE, REST_OF_LINE
 from turnledger.base.secrets.patterns import MARKER, Rule, compiled
 
-_KIND = r"""kind[\\"]*: *[\\"']*Secret\b"""
+# Only a Secret has this `type`, and a hunk's few lines may show nothing else of it.
+_KIND = r"""(?:kind[\\"]*: *[\\"']*Secret|type: Opaque)\b"""
 _DEEPEST = 64
 _QUOTES = rb"""[\\"']*+"""
 # What `grep` and a reading tool put before a line.
@@ -55,7 +56,8 @@ _object = cache(_Object)
 
 
 def is_kind_line(text: str) -> bool:
-    return "Secret" in text and bool(compiled(_KIND).search(text.encode(errors="replace")))
+    may_be = "Secret" in text or "Opaque" in text  # This is asked of every string in every list.
+    return may_be and bool(compiled(_KIND).search(text.encode(errors="replace")))
 
 
 def without_entries(fields: dict[str, Any]) -> dict[str, Any]:
