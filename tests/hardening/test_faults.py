@@ -104,9 +104,10 @@ def test_a_full_disk_refuses_writes_serves_reads_and_loses_nothing(ledger, route
     ledger.store._db.execute("PRAGMA max_page_count = 1")  # It stops at the present size.
     assert_passing(reply := call.send(ledger.owner))
     assert "is full" in reply.json["error"]
+    assert ledger.owner.get("/api/gv/turns")["turns"]
+    ledger.store._db.execute("PRAGMA max_page_count = 100000")  # A token's export must be audited.
     [audited] = (line for line in before if '"action":"export"' in line)  # Each reading adds one.
     assert contents(ledger.owner) == sorted([*before, audited])
-    ledger.store._db.execute("PRAGMA max_page_count = 100000")
     assert call.send(ledger.owner).status == 201
 
 

@@ -6,8 +6,8 @@ expect = pytest.importorskip("playwright.sync_api").expect
 
 
 def spend(api, id, size, day, **members):
-    spent = {"model": "claude-sonnet-4-5", "tokenUsage": {"inputTokens": size * 10_000}}
-    spent["tokenUsage"]["outputTokens"] = 0
+    request = {"inputTokens": 10_000, "outputTokens": 0}
+    spent = {"model": "claude-sonnet-4-5", "modelUsage": [request] * size}
     api.post_turn(turn_with(id=id, sessionId=id, createdAt=f"{day}T09:00:00Z", **spent, **members))
 
 
