@@ -59,8 +59,8 @@ def derive(posted: Posted, placement: Placement, old: Turn | None, *, at: str, b
     evidence = _evidence(posted, answer, root)
     usage = usage_lines(posted, placement, at=created_at, by=by)
     spent = Totals.sum(line.totals for line in usage)
-    unpriced = pricing_gaps(envelope, placement.prices, created_at)
-    facts = find_facts(posted, evidence, created_at, spent, unpriced)
+    gaps = pricing_gaps(envelope, placement.prices, created_at)
+    facts = find_facts(posted, evidence, created_at, spent, gaps)
     log, data = pack_log(
         f"{BLOB_PREFIX}{key}~",
         # With the earlier blob in it a name never recurs, so one that lost is safe to delete.

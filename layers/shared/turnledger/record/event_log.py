@@ -77,11 +77,16 @@ class Log(msgspec.Struct, frozen=True):
         try:
             return zstandard.decompress(frame)
         except (zstandard.ZstdError, MemoryError, OverflowError):  # A frame states its own size.
-            key = self.blob.partition("/")[2].rpartition("~")[0]
+            key = key_of_blob(self.blob)
             raise DamagedData(
                 f"The stored log of turn {key} is damaged. Import its transcript or a backup "
                 "again, or post the whole turn, to mend it."
             ) from None
+
+
+def key_of_blob(blob: str) -> str:
+    """Of the turn whose log it is, or was to be."""
+    return blob.partition("/")[2].partition("~")[0]
 
 
 def pack_log(

@@ -312,8 +312,3 @@ def visible(turn: Turn | None, name: str) -> Turn:
     if turn is None or not turn.visible:
         raise NotFound(f"There is no turn {name}; list the turns to find its id or requestId.")
     return turn
-
-
-def key_of_blob(blob: str) -> str:
-    """Of the turn whose log it is, or was to be."""
-    return blob.removeprefix(BLOB_PREFIX).partition("~")[0]

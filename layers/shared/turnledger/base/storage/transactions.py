@@ -95,7 +95,7 @@ class Transaction:
 
     def _row(self, key: Key) -> Row | None:
         if key not in self._read:
-            (self._read[key],) = self.prefetch(key)
+            self.load(key)
         return self._read[key]
 
     def writes(self) -> list[Write]:

@@ -56,11 +56,11 @@ def compare(root: Path, before: Baseline, until: int, removals: Removals, *, sha
 
 
 def _commits(git: Git, moves: list[Move]) -> list[TreeCommit]:
-    commits = []
+    commits, allowed = [], Files(git).allowed
     for move in moves[-_MOST_MOVES:]:
         if own := _OWN_COMMIT.match(move.reason):
             held = git.between(move.old, move.new)
-            listed = Files(git).allowed(held) if len(held) <= _MOST_COMMITTED_FILES else []
+            listed = allowed(held) if len(held) <= _MOST_COMMITTED_FILES else []
             files = listed if len(listed) == len(held) else None
             commits.append(TreeCommit(move.new, own[1][:200], move.seconds * 1000, files))
     return commits

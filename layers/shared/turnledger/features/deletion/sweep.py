@@ -18,7 +18,8 @@ from turnledger.features.deletion.erasure import (
     Steps,
     request_scrub,
 )
-from turnledger.record.turns import BLOB_PREFIX, TURNS, Turn, key_of_blob
+from turnledger.record.event_log import key_of_blob
+from turnledger.record.turns import BLOB_PREFIX, TURNS, Turn
 
 ORPHAN_SECONDS = times.DAY_SECONDS
 """A post commits its blob within seconds, or never. One this old with no turn is an orphan."""

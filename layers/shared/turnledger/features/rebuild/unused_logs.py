@@ -9,8 +9,9 @@ from zstandard import ZstdDecompressor, ZstdError
 
 from turnledger.base.storage.interface import Blob, MissingBlob, Store
 from turnledger.features.backup.damage import read_each
+from turnledger.record.event_log import key_of_blob
 from turnledger.record.removed_text import spelling
-from turnledger.record.turns import BLOB_PREFIX, TURNS, key_of_blob
+from turnledger.record.turns import BLOB_PREFIX, TURNS
 
 _BATCH, _PAUSE_SECONDS = 200, 0.5
 _POST_SECONDS = 60

@@ -26,6 +26,7 @@ from turnledger.features.turns.brief.repositories import work_elsewhere
 from turnledger.features.turns.brief.shapes import Aside, Elsewhere, Ran, Unfinished, Unmended
 from turnledger.features.turns.brief.threads import Thread
 from turnledger.features.turns.brief.unfinished import unfinished_in
+from turnledger.features.turns.brief.workarounds import Workarounds
 from turnledger.record.evidence import Failure, Verdict
 from turnledger.record.facts import Action, CommitFact, Facts, Gap, SuiteFact
 from turnledger.record.family import descendants
@@ -60,6 +61,7 @@ class Activity:
             thread.subagent = child.request_id
             self._threads.append(thread)
         self._threads.append(self._own)
+        self._workarounds = list(map(Workarounds, self._threads))
         is_cut = len(read) < len(children) or any(thread.first for thread in self._threads)
         self.gaps = [_NOT_ALL_READ] * (is_cut and with_events)
 
@@ -129,11 +131,11 @@ class Activity:
         return "\n".join(line for line in lines if not _FRAMING.occurs_in(line))
 
     def unmended(self, errors: Iterable[Failure]) -> list[Unmended]:
-        return unmended(self._own, errors)
+        return unmended(self._own, errors, self._workarounds[-1])
 
     def unfinished(self) -> list[Unfinished]:
         """A server that a subagent left running says little of the turn."""
-        found = chain.from_iterable(map(unfinished_in, self._threads))
+        found = chain.from_iterable(map(unfinished_in, self._threads, self._workarounds))
         return [each for each in found if not (each.request_id and each.ending == "no_end_seen")]
 
     def elsewhere(self, remote: str) -> list[Elsewhere]:

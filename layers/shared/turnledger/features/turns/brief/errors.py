@@ -16,11 +16,10 @@ _TURNED_DOWN = Pattern(
 )
 
 
-def unmended(thread: Thread, errors: Iterable[Failure]) -> list[Unmended]:
+def unmended(thread: Thread, errors: Iterable[Failure], workarounds: Workarounds) -> list[Unmended]:
     """Each with its call. Of one call's failures, only the last."""
     uses = {use.result_at: use for use in thread.uses}
     uses |= {run.ended_at: run.use for run in thread.runs if run.in_background}
-    workarounds = Workarounds(thread)
     found: dict[str, Unmended] = {}
     for error in errors:
         call, refused = "", False

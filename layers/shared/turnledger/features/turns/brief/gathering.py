@@ -33,7 +33,8 @@ def brief_of(reader: ProjectReader, turn: Turn, *, with_events: bool = True) -> 
     asked = facts.asked or passage_of(prompt)
     activity = Activity(reader.store, turn, envelope, facts, with_events=with_events)
     answers = dict.fromkeys([*activity.displaced_answers(answer), answer] if answer.strip() else ())
-    said, caveats = ranked_answer("\n".join(answers), prompt)
+    whole_answer = "\n".join(answers)
+    said, caveats = ranked_answer(whole_answer, prompt)
     remarked = {remark.event for remark in facts.remarks}
     errors = (error for error in facts.errors if not (error.mended or error.event in remarked))
     branch = starting_branch(turn, turns_before(reader, turn, _TURNS_READ_FOR_BRANCH))
@@ -61,7 +62,7 @@ def brief_of(reader: ProjectReader, turn: Turn, *, with_events: bool = True) -> 
         answer=structs.replace(facts.answer or passage_of(answer), caveats=caveats),
         answer_sentences=said,
         last_words=facts.last_words,
-        asides=activity.asides("\n".join(answers)),
+        asides=activity.asides(whole_answer),
         tool_counts=_unwrapped(facts.tool_counts, tools_of(envelope)),
         edited=facts.edited or [FileFact(path, 0, is_counted=False) for path in facts.files],
         deleted=activity.deleted(),
@@ -114,12 +115,10 @@ def _unwrapped(counts: list[tuple[str, int]], tools: Tools) -> list[tuple[str, i
 
 
 def _other_suites(facts: Facts) -> list[SuiteFact]:
-    runs = [suite for suite in facts.suites if facts.tests and suite.command != facts.tests.command]
+    runs = list(map(as_run, facts.suites))
     return [
         suite
-        for suite in runs
-        if not any(
-            is_passing_rerun(as_run(later), as_run(suite))
-            for later in facts.suites[facts.suites.index(suite) + 1 :]
-        )
+        for at, suite in enumerate(facts.suites)
+        if facts.tests and suite.command != facts.tests.command
+        if not any(is_passing_rerun(later, runs[at]) for later in runs[at + 1 :])
     ]

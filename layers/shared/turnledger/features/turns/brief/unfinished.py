@@ -14,7 +14,7 @@ from turnledger.features.turns.brief.workarounds import Workarounds
 _MOST_WAITS = 20
 
 
-def unfinished_in(thread: Thread) -> list[Unfinished]:
+def unfinished_in(thread: Thread, workarounds: Workarounds) -> list[Unfinished]:
     """Oldest first, without those whose job was done later."""
     waits = {
         use.act.job: use
@@ -22,7 +22,6 @@ def unfinished_in(thread: Thread) -> list[Unfinished]:
         if use.act.kind == "poll" or (use.act.kind == "spawn" and use.output.stopped)
     }
     timed_out = {job: use for job, use in waits.items() if use.output.stopped}
-    workarounds = Workarounds(thread)
     found = [
         Unfinished(thread.first + run.event, thread.described(run.use), ending, thread.subagent)
         for run in thread.runs
