@@ -1,3 +1,3 @@
 """Turnledger: the record of what coding agents did."""
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"

@@ -11,7 +11,7 @@ from turnledger.base.storage.interface import Store
 from turnledger.base.storage.tables import Table
 from turnledger.base.storage.transactions import Transaction, transact
 
-DERIVATION = 3
+DERIVATION = 4
 """Raise it with any change to what is derived or redacted: stores then rebuild themselves."""
 
 
