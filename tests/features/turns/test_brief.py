@@ -278,7 +278,7 @@ def test_short_id_shows_nothing_of_another_project(api):
 def test_summary_never_drops_the_answer_and_more_room_lengthens_it(api):
     failures = [bash(f"step{n}", f"error: {n} " * 30, error=True) for n in range(60)]
     api.post_turn(turn_with(*failures, prompt=FILLER, output=FILLER))
-    assert api.summary(maxBytes=2000)["answer"] == FILLER[:100]
+    assert api.summary(maxBytes=2000)["answer"] == FILLER[:57]
     roomy = api.summary(maxBytes=50_000)
     assert roomy["answer"] == FILLER
     assert "/answer" not in roomy["clipped"]

@@ -43,6 +43,50 @@ def test_a_long_prompt_says_that_it_is_cut_and_can_be_read_whole(api):
     assert api.get("/api/gv/turns/t1/events/prompt")["event"]["text"] == prompt
 
 
+def test_a_busy_turn_gives_up_repeats_and_wording_but_no_fact(api):
+    prompt, answer = "Mend the tide tables. " * 20, "They are mended at last. " * 8
+    missing = "cat: /home/dev/projects/harbour/services/tides/tables/datum.csv: No such file"
+    files = [f"services/tides/tables/station_{n}.py" for n in range(12)]
+    api.post_turn(
+        turn_with(
+            bash("cat datum.csv", missing, error=True),
+            bash("cat datum.csv", "0.4"),
+            *(bash(f"make step{n}", "error: no rule", error=True) for n in range(3)),
+            *map(edit, files),
+            bash("gofmt -w services/tides/tables services/tides/stations services/tides/datums"),
+            bash("git reset --hard"),
+            bash("git status"),
+            commit("abc1234"),
+            say(answer),
+            prompt=prompt,
+            output=answer,
+        )
+    )
+    short, whole = api.summary(), api.summary(maxBytes=6000)
+    assert short["keyMilestones"] == ["38 Bash git status"]
+    assert [(error["event"], error["message"]) for error in short["errors"]] == [
+        (1, "cat: …/datum.csv: No such file"),
+        (9, "error: no rule"),
+    ]
+    assert short["gaps"][0]["detail"] == "possible edits by gofmt -w services/tides/tables…"
+    assert (short["prompt"], short["answer"]) == (prompt[:109], answer[:49])
+    assert short["omitted"] == {"keyMilestones": 5, "errors": 2}
+    assert short["clipped"] == {
+        pointer: api.summary(field=pointer)["length"]
+        for pointer in ("/prompt", "/answer", "/errors", "/gaps")
+    }
+    for name in ("filesEdited", "commits", "signals", "toolCounts"):
+        assert short[name] == whole[name]
+    assert (whole["prompt"], whole["errors"][0]["message"]) == (prompt, missing)
+    assert (len(whole["keyMilestones"]), {"omitted", "clipped"} & {*whole}) == (6, set())
+
+
+def test_a_script_that_only_carries_calls_is_not_counted_beside_them(api):
+    script = call("exec", {"input": "await tools.exec_command({cmd: 'ls'})"})
+    api.post_turn(turn_with(script, call("exec_command", {"cmd": "ls"}), provider="codex"))
+    assert api.summary()["toolCounts"] == {"exec_command": 1}
+
+
 def test_a_tight_budget_gives_up_milestones_first_and_a_larger_one_shows_all(api):
     failures = [bash(f"make step{n}", f"error: step {n} is broken", error=True) for n in range(300)]
     api.post_turn(turn_with(*failures, bash("pytest", FAILED), commit("abc1234"), output="Done"))

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from msgspec import structs
 
-from turnledger.agents.tools import tools_of
+from turnledger.agents.tools import Tools, tools_of
 from turnledger.base import times
 from turnledger.base.jsontext import Json, text_at
 from turnledger.derived.evidence.describe import describe
@@ -65,13 +65,14 @@ def find_facts(
 
     spawns, runs = find_spawns(posted, evidence), list(map(suite, evidence.tests))
     answer, check = text_of(posted.envelope, "response"), evidence.check
+    tools = tools_of(posted.envelope)
     return Facts(
-        tool_counts=Counter(call.tool for call in evidence.calls).most_common(),
+        tool_counts=_tool_counts(evidence, tools),
         errors=evidence.failures,
         signals=evidence.signals,
         milestones=evidence.milestones,
         asked=passage_of(text_of(posted.envelope, "prompt").strip() or attached(posted.events)),
-        remarks=find_remarks(posted.events, evidence, tools_of(posted.envelope)),
+        remarks=find_remarks(posted.events, evidence, tools),
         answer=passage_of(answer),
         last_words=None if answer.strip() else last_words(posted.events),
         open_call=None if answer.strip() else _open_call(posted, evidence),
@@ -166,6 +167,13 @@ def by_file(edits: Iterable[FileFact]) -> list[FileFact]:
             )
         files[edit.path] = edit
     return list(files.values())
+
+
+def _tool_counts(evidence: Evidence, tools: Tools) -> list[tuple[str, int]]:
+    """Without the calls that only carried others, unless no other is known."""
+    counts = Counter(call.tool for call in evidence.calls).most_common()
+    inner = [(tool, count) for tool, count in counts if tool not in tools.toolset(tool).wrappers]
+    return inner or counts
 
 
 def _open_call(posted: Posted, evidence: Evidence) -> Remark | None:

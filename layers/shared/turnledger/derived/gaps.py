@@ -136,12 +136,12 @@ def _unseen_edits(evidence: Evidence) -> Iterator[Gap]:
     if edits := evidence.unseen_edits:
         command = one_line(edits[0].command, _DETAIL_CHARS // 2)
         detail = f"Not known: which files this changed: {command}"
-        yield Gap("unseen_edit", detail, edits[0].event, more=len(edits) - 1)
+        yield Gap("unseen_edit", detail, edits[0].event, more=len(edits) - 1, command=command)
     told = {edit.event for edit in edits}
     if calls := [call for call in evidence.opaque if call.event not in told]:
         command = one_line(calls[0].command, _DETAIL_CHARS // 2)
         detail = f"Not known: whether this changed files: {command}"
-        yield Gap("unseen_edit", detail, calls[0].event, more=len(calls) - 1)
+        yield Gap("unseen_edit", detail, calls[0].event, more=len(calls) - 1, command=command)
     if evidence.tree_doubt:
         yield Gap("unseen_edit", evidence.tree_doubt)
 

@@ -48,7 +48,8 @@ def pricing_gaps(envelope: Json, prices: tuple[Price, ...], at: str) -> Iterator
         return
     for tier, (spend,) in _by_model(envelope).get(model, {}).items():
         if reaches_long_context(model, tier, spend, at[:10]):
-            yield Gap("low_tokens", "Not recorded: each request's size, so base rates are used.")
+            detail = "Not recorded: each request's size, so base rates are used."
+            yield Gap("low_tokens", detail, is_of_rates=True)
 
 
 def with_results(lines: list[UsageLine], turn: Turn, facts: Facts) -> list[UsageLine]:

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct, structs
 
+from turnledger.base.abridging import opening
 from turnledger.base.budget import SUMMARY_BYTES, leading
 from turnledger.record.evidence import Failure, Result, Signal, StageKind, Verdict
 
@@ -20,6 +21,7 @@ GapKind = Literal[
     "other",
 ]
 _MAY_HIDE_TOKENS = ("missing_subagent", "unknown_record", "unread_record", "low_tokens")
+_GISTS = {"low_tokens": "tokens undercounted", "unread_output": "an output is cut short"}
 
 
 class Tokens(Struct, frozen=True, rename="camel"):
@@ -179,6 +181,16 @@ class Gap(Struct, frozen=True, omit_defaults=True, rename="camel"):
     request_id: str | None = None
     more: int = 0
     """How many others of its kind there are."""
+    command: str = ""
+    """The one that may have changed files unseen."""
+    is_of_rates: bool = False
+    """The tokens are known, but not the rates that they were charged at."""
+
+    def gist(self, command_chars: int) -> str:
+        """`detail` without the figures and names that do not bear on the work."""
+        if self.command:
+            return f"possible edits by {opening(self.command, command_chars)}"
+        return self.detail if self.is_of_rates else _GISTS.get(self.kind, self.detail)
 
     @property
     def may_hide_tokens(self) -> bool:

@@ -11,6 +11,7 @@ from turnledger.base.contract.replies import Cuttable
 from turnledger.base.jsontext import Json
 from turnledger.base.storage.interface import Row, Store
 from turnledger.derived.rollup import current, whole_facts
+from turnledger.features.turns.condensing import clip, condense
 from turnledger.record.evidence import SignalKind, Verdict
 from turnledger.record.facts import Facts, GapKind
 from turnledger.record.flows import SESSIONS
@@ -161,6 +162,8 @@ def summarise(store: Store, found: TurnWithFlow, room: int) -> Summary:
     turn = found.turn
     facts = whole_facts(store, turn) if room > budget.SUMMARY_BYTES else turn.facts
     summary = _summary(found, facts, turn.prompt, turn.answer)
+    if room <= budget.SUMMARY_BYTES:
+        condense(summary, facts.gaps)
     if budget.size(summary) > room:
         _shrink(summary, room - _NOTES_BYTES)
     elif room > budget.SUMMARY_BYTES and turn.answer.length > len(turn.answer.text):
@@ -230,7 +233,9 @@ def _summary(found: TurnWithFlow, facts: Facts, prompt: Excerpt, answer: Excerpt
         "deploys": [_timeless(action) for action in to_builtins(facts.deploys)],
         "signals": to_builtins(facts.signals),
         "subagents": to_builtins(facts.subagents),
-        "gaps": to_builtins(facts.gaps),
+        "gaps": [
+            to_builtins(structs.replace(gap, command="", is_of_rates=False)) for gap in facts.gaps
+        ],
         "costIsLowerBound": facts.cost_is_lower_bound,
         "omitted": {_LISTS[name]: count for name, count in facts.omitted.items() if name in _LISTS},
         "clipped": {at: text.length for at, text in texts.items() if text.length > len(text.text)},
@@ -260,9 +265,8 @@ def _shrink(summary: Json, room: int) -> None:
 
 def _shrink_text(summary: Json, name: str, excess: int) -> None:
     if excess > 0 and (text := summary.get(name)):
-        summary[name] = budget.shorten(text, max(budget.size(text) - excess, _LEAST_TEXT_BYTES))
-        if summary[name] != text:
-            summary.setdefault("clipped", {}).setdefault(f"/{name}", len(text))
+        room = max(budget.size(text) - excess, _LEAST_TEXT_BYTES)
+        clip(summary, name, budget.shorten(text, room))
 
 
 def _lengthen_answer(summary: Json, answer: str, room: int) -> None:

@@ -4,7 +4,6 @@ import posixpath
 
 from msgspec import structs
 
-from turnledger.agents.tools import Tools, tools_of
 from turnledger.base.jsontext import text_at
 from turnledger.derived.branches import is_branch_unsure, starting_branch
 from turnledger.derived.evidence.paths import has_suffix, is_test
@@ -63,7 +62,7 @@ def brief_of(reader: ProjectReader, turn: Turn, *, with_events: bool = True) -> 
         answer_sentences=said,
         last_words=facts.last_words,
         asides=activity.asides(whole_answer),
-        tool_counts=_unwrapped(facts.tool_counts, tools_of(envelope)),
+        tool_counts=facts.tool_counts,
         edited=facts.edited or [FileFact(path, 0, is_counted=False) for path in facts.files],
         deleted=activity.deleted(),
         tests=facts.tests,
@@ -106,12 +105,6 @@ def _tests_not_run(facts: Facts) -> list[str]:
         ran.update(map(posixpath.basename, paths))
     edited = dict.fromkeys(posixpath.basename(file.path) for file in facts.edited if file.added)
     return [name for name in edited if ran and is_test(name) and name not in ran]
-
-
-def _unwrapped(counts: list[tuple[str, int]], tools: Tools) -> list[tuple[str, int]]:
-    """Without the calls that only carried others, unless no other is known."""
-    inner = [(tool, count) for tool, count in counts if tool not in tools.toolset(tool).wrappers]
-    return inner or counts
 
 
 def _other_suites(facts: Facts) -> list[SuiteFact]:

@@ -158,12 +158,8 @@ def _error(error: Unmended, detail: Detail) -> str:
 
 def _gap(gap: Gap, detail: Detail) -> str:
     place = "" if gap.event is None else f" {place_of(gap.event, gap.request_id)}"
-    if gap.kind == "low_tokens" and "base rates" not in gap.detail:
-        return "tokens undercounted"  # Its figures do not bear on the work.
-    if gap.kind == "unread_output" and detail.entries <= _FEW:
-        return f"an output is cut short{place}"
     more = f", and {gap.more:,} more" if gap.more else ""
-    command = gap.detail.partition(" this changed")[2].partition(": ")[2]
-    if gap.kind == "unseen_edit" and command and detail.entries <= _FEW:
-        return f"possible edits by {opening(command, detail.quote * 2 // 3)}{place}{more}"
+    gist = gap.gist(detail.quote * 2 // 3)
+    if gist != gap.detail and (detail.entries <= _FEW or gap.kind == "low_tokens"):
+        return gist + place + more * bool(gap.command)
     return opening(gap.detail.removesuffix("."), 40 + detail.quote) + place + more
