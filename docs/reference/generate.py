@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from turnledger.base.contract.operation import Operation
+from turnledger.base.contract.schemas import schema_of, without_null
 from turnledger.base.jsontext import Json
 from turnledger.cli.main import turnledger
 from turnledger.serve.http.functions import FUNCTIONS, operations
-from turnledger.serve.http.openapi import Untitled, without_null
 
 FOLDER = Path(__file__).parent
 _NOTICE = "<!-- Written by docs/reference/generate.py. Change the code, then run `make docs`. -->"
@@ -37,7 +37,7 @@ def _api() -> Iterator[str]:
 
 
 def _operation(operation: Operation[Any], function: str) -> Iterator[str]:
-    schema = operation.request.model_json_schema(schema_generator=Untitled)
+    schema = schema_of(operation.request)[0]
     required = schema.get("required", ())
     arguments = [
         (f"**`{name}`**" if name in required else f"`{name}`") + _about(without_null(member))

@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-ID_PATTERN = r"^[A-Za-z0-9_.:-]{1,128}$"
+ID_PATTERN = r"[A-Za-z0-9_.:-]{1,128}"
 SHORT_ID, LONG_ID = 8, 26
 """Ids under the long length were chosen by someone, and request-1 is not short for request-10."""
 _ID = re.compile(ID_PATTERN)

@@ -9,7 +9,7 @@ from turnledger.base.garbage import collect_rarely
 
 def main() -> None:
     collect_rarely()
-    # Or else pydantic reads every installed package's metadata, in search of plugins.
+    # genai-prices loads pydantic, which would read every installed package's metadata for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # A hook holds up an agent on every turn, and cannot afford even the import of click.
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:

@@ -1,8 +1,9 @@
 """Listing, renaming and merging projects."""
 
 from itertools import islice
+from typing import Annotated
 
-from pydantic import Field
+from msgspec import Meta
 
 from turnledger.base.contract.operation import Context, Operation
 from turnledger.base.contract.replies import CursorFrame, Cuttable, Page
@@ -30,17 +31,19 @@ from turnledger.record.turns import BRIEFS
 
 
 class ProjectsQuery(ListRead):
-    scope: str | None = Field(None, description="Only the project that has or had this name")
+    scope: Annotated[str | None, Meta(description="Only the project that has or had this name")] = (
+        None
+    )
 
 
 class Renaming(Request):
-    id: Id = Field(description="The project's id, or its name")
-    scope: Title = Field(max_length=MAX_NAME, description="The new name")
+    id: Annotated[Id, Meta(description="The project's id, or its name")]
+    scope: Annotated[Title, Meta(max_length=MAX_NAME, description="The new name")]
 
 
 class Merger(Request):
-    id: Id = Field(description="The project's id, or its name")
-    into: Label = Field(description="The id or the name of the project that stays")
+    id: Annotated[Id, Meta(description="The project's id, or its name")]
+    into: Annotated[Label, Meta(description="The id or the name of the project that stays")]
 
 
 class ProjectView(Cuttable):

@@ -1,9 +1,9 @@
 """Adding, listing and removing people, and telling a caller who they are."""
 
 from functools import partial
+from typing import Annotated
 
-from msgspec import structs
-from pydantic import Field
+from msgspec import Meta, structs
 
 from turnledger.base import times
 from turnledger.base.contract.operation import Context, Operation
@@ -30,14 +30,16 @@ from turnledger.record.directory import ProjectDirectory
 
 
 class Access(Request):
-    name: Name = Field(description="With single sign-on, their e-mail address")
+    name: Annotated[Name, Meta(description="With single sign-on, their e-mail address")]
     role: PersonRole
-    projects: ProjectNames | None = Field(None, description="By name or id. By default, all")
-    prefixes: Prefixes | None = Field(None, description="What their cards may read")
+    projects: Annotated[ProjectNames | None, Meta(description="By name or id. By default, all")] = (
+        None
+    )
+    prefixes: Annotated[Prefixes | None, Meta(description="What their cards may read")] = None
 
 
 class OnePerson(Request):
-    id: Label = Field(description="The person's id, or their name")
+    id: Annotated[Label, Meta(description="The person's id, or their name")]
 
 
 class PeopleList(CursorFrame):

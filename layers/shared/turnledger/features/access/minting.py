@@ -1,8 +1,8 @@
 """Making a token, with no more reach than its maker and its person have."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from msgspec import Meta
 
 from turnledger.base import times
 from turnledger.base.contract.operation import Context
@@ -33,27 +33,39 @@ from turnledger.record.reader import ProjectReader
 class WorkingFolder(Request):
     """As a turn shows it."""
 
-    cwd: str = Field(min_length=1, max_length=4096)
-    root: str | None = Field(None, max_length=4096)
-    repository: str | None = Field(None, max_length=4096)
-    remote: str | None = Field(None, max_length=4096)
+    cwd: Annotated[str, Meta(min_length=1, max_length=4096)]
+    root: Annotated[str, Meta(max_length=4096)] | None = None
+    repository: Annotated[str, Meta(max_length=4096)] | None = None
+    remote: Annotated[str, Meta(max_length=4096)] | None = None
 
 
 class NewToken(Request):
     role: Literal["owner", "reviewer", "agent", "reader", "capture"]
-    name: Label | None = Field(None, description="What it is for. With no person, its author")
-    person: Name | None = Field(None, description="Whose it is: the author of what it writes")
-    projects: ProjectNames | None = Field(None, description="Limit it to these, by name or id")
-    checkout: WorkingFolder | None = Field(None, description="Or to the project of turns run here")
-    prefixes: Prefixes | None = Field(None, description="What its session tokens may read")
-    ttl_seconds: int | None = Field(None, ge=1, le=3650 * times.DAY_SECONDS)
+    name: Annotated[
+        Label | None, Meta(description="What it is for. With no person, its author")
+    ] = None
+    person: Annotated[
+        Name | None, Meta(description="Whose it is: the author of what it writes")
+    ] = None
+    projects: Annotated[
+        ProjectNames | None, Meta(description="Limit it to these, by name or id")
+    ] = None
+    checkout: Annotated[
+        WorkingFolder | None, Meta(description="Or to the project of turns run here")
+    ] = None
+    prefixes: Annotated[Prefixes | None, Meta(description="What its session tokens may read")] = (
+        None
+    )
+    ttl_seconds: Annotated[int, Meta(ge=1, le=3650 * times.DAY_SECONDS)] | None = None
 
 
 class NewSessionToken(Request):
     id: Id
     kontask_id: Id | None = None
-    prefixes: Prefixes | None = Field(None, description="By default, all that the caller has")
-    ttl_seconds: int = Field(3600, ge=1, le=times.DAY_SECONDS)
+    prefixes: Annotated[
+        Prefixes | None, Meta(description="By default, all that the caller has")
+    ] = None
+    ttl_seconds: Annotated[int, Meta(ge=1, le=times.DAY_SECONDS)] = 3600
 
 
 def create_token(context: Context, new: NewToken) -> IssuedToken:
@@ -161,7 +173,7 @@ def _expiry(seconds: int | None, maker: Caller, person: Person | None) -> str | 
 
 def _project_at(tx: Transaction, checkout: WorkingFolder, limit: Reach) -> str:
     reader = ProjectReader(tx.store, limit.projects)
-    found = project_shown(tx, checkout.model_dump(exclude_none=True), reader).project
+    found = project_shown(tx, checkout.present(), reader).project
     if not found:
         raise Invalid("checkout shows no project; give the folder of one.")
     if not reader.sees(found):

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Annotated, NamedTuple
 
-from pydantic import AfterValidator, Field
+from msgspec import Meta
 
 from turnledger.base import times
-from turnledger.base.contract.requests import Label, Title
+from turnledger.base.contract.parsing import After
+from turnledger.base.contract.requests import Label, Title, not_blank
 from turnledger.base.errors import Forbidden
 from turnledger.base.roles import Role
 from turnledger.base.settings import VOLUME
@@ -41,11 +42,11 @@ def _virtual_folder(prefix: str) -> str:
     return path
 
 
-_Prefix = Annotated[str, Field(min_length=1, max_length=1024), AfterValidator(_virtual_folder)]
-Prefixes = Annotated[list[_Prefix], Field(min_length=1, max_length=32)]
-Name = Annotated[Label, AfterValidator(person_name), Field(min_length=1)]
+_Prefix = Annotated[str, Meta(min_length=1, max_length=1024), After(_virtual_folder)]
+Prefixes = Annotated[list[_Prefix], Meta(min_length=1, max_length=32)]
+Name = Annotated[Label, After(not_blank), After(person_name)]
 ProjectNames = Annotated[
-    list[Annotated[Title, Field(max_length=MAX_NAME)]], Field(min_length=1, max_length=MAX_PROJECTS)
+    list[Annotated[Title, Meta(max_length=MAX_NAME)]], Meta(min_length=1, max_length=MAX_PROJECTS)
 ]
 
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, NamedTuple
 
-import msgspec
-from pydantic import Field
+from msgspec import Meta
 from typing_extensions import TypedDict
 
 from turnledger.base import budget
@@ -24,8 +23,8 @@ _PAGE_SECONDS = 10
 _FRAME_BYTES = 700  # The reply's other members, with the longest cursor.
 _VERSION_CHARS = 12
 
-_Place = Annotated[str, msgspec.Meta(pattern=r"^[!-}]{1,200}\Z")]
-_Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
+_Place = Annotated[str, Meta(pattern=r"^[!-}]{1,200}\Z")]
+_Count = Annotated[int, Meta(ge=0, le=10**9)]
 
 
 class _Cursor(NamedTuple):
@@ -43,8 +42,12 @@ class _Cursor(NamedTuple):
 
 class ExportQuery(Read):
     cursor: str | None = None
-    turn_versions: bool = Field(False, description="Each turn's version, in place of the turn")
-    turn: Id | None = Field(None, description="Only the line of the turn with this firstName")
+    turn_versions: Annotated[
+        bool, Meta(description="Each turn's version, in place of the turn")
+    ] = False
+    turn: Annotated[
+        Id | None, Meta(description="Only the line of the turn with this firstName")
+    ] = None
 
 
 class ExportPage(TypedDict):

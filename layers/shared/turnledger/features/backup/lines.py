@@ -5,9 +5,10 @@ It is apart from the stored format, and holds nothing that a restore can work ou
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field
+from msgspec import Meta, field, structs
 
-from turnledger.base.contract.requests import Id, Index, Label, OpenRequest, Request, Time
+from turnledger.base.contract.parsing import members_of
+from turnledger.base.contract.requests import Id, Index, Label, OpenRequest, Request, Time, matching
 from turnledger.base.jsontext import Json
 from turnledger.features.access.people import PersonRole
 from turnledger.features.access.reach import Name, Prefixes
@@ -21,8 +22,8 @@ from turnledger.record.ownership import Place
 
 EXPORT_FORMAT = 3
 
-Author = Annotated[str, Field(min_length=1, max_length=1_000)]
-ProjectId = Annotated[str, Field(pattern=r"^(prj_[0-9a-f]{12})?$")]
+Author = Annotated[str, Meta(min_length=1, max_length=1_000)]
+ProjectId = Annotated[str, matching("(prj_[0-9a-f]{12})?", "a project's id")]
 
 
 class Line(Request):
@@ -32,10 +33,14 @@ class Line(Request):
     def of(cls, source: object = None, /, **values: object) -> Json:
         """The line for a record: each member from `values`, or else from the record itself."""
         members = {
-            field.alias or name: values[name] if name in values else getattr(source, name)
-            for name, field in cls.model_fields.items()
+            name: values[member.name] if member.name in values else getattr(source, member.name)
+            for name, member in members_of(cls).items()
         }
         return {"record": cls.record} | {k: v for k, v in members.items() if v is not None}
+
+    def without(self, *names: str) -> Json:
+        """The other members, named as the record names them."""
+        return {name: value for name, value in structs.asdict(self).items() if name not in names}
 
 
 class HeaderLine(Line):
@@ -51,7 +56,7 @@ class EndLine(Line):
 
 class ProjectLine(Line):
     record = "project"
-    id: Annotated[ProjectId, Field(min_length=1)]
+    id: Annotated[ProjectId, Meta(min_length=1)]
     name: Label
     created_at: Time
     remote: str | None = None
@@ -124,8 +129,8 @@ class FlowLine(Line):
     chose_project: bool = False
     scope: str | None = None
     scope_from: Id | None = None
-    tags: list[str] = Field([])
-    extra: Json = Field({})
+    tags: list[str] = field(default_factory=list)
+    extra: Json = field(default_factory=dict)
 
 
 class SessionLine(Line):
@@ -137,13 +142,13 @@ class SessionLine(Line):
     project: ProjectId = lists.NO_PROJECT
     session_type: str | None = None
     provider: str | None = None
-    sequence: Annotated[int, Field(ge=0)] = 0
+    sequence: Annotated[int, Meta(ge=0)] = 0
 
 
 class CheckEntry(Request):
     by: Author
     at: Time
-    kinds: list[Label] = Field(max_length=100)
+    kinds: Annotated[list[Label], Meta(max_length=100)]
     marks: list[Label]
 
 
@@ -156,7 +161,7 @@ class TurnLine(Line):
     posted_by: Author
     project: ProjectId = lists.NO_PROJECT
     root: str | None = None
-    basis: Annotated[str, Field(max_length=20)] = ""
+    basis: Annotated[str, Meta(max_length=20)] = ""
     check: CheckEntry | None = None
     turn: WireTurn
 
@@ -224,13 +229,13 @@ class DecisionContent(OpenRequest):
     """The members that the ledger reads. Detected decisions are held to no more than this."""
 
     chosen: _Option
-    alternatives: list[Any] = Field([])
+    alternatives: list[Any] = field(default_factory=list)
     rationale: str | None = None
     confidence: Confidence | None = None
     evidence: _Evidence | None = None
-    depends_on: list[Id] = Field([])
-    related_to: list[Id] = Field([])
-    metadata: Json = Field({})
+    depends_on: list[Id] = field(default_factory=list)
+    related_to: list[Id] = field(default_factory=list)
+    metadata: Json = field(default_factory=dict)
 
 
 class DecisionLine(PlacedLine):
@@ -242,7 +247,7 @@ class DecisionLine(PlacedLine):
     title: str
     content: Json
     event: Index | None = None
-    history: list[_Review] = Field([])
+    history: list[_Review] = field(default_factory=list)
     supersedes: Id | None = None
     superseded_by: Id | None = None
 

@@ -54,7 +54,7 @@ def merge_price(tx: Transaction, line: lines.PriceLine) -> Result:
     stored = stored_price(tx, line.model)
     if stored and stored.set_at >= line.set_at:
         return "unchanged"
-    put_price(tx, line.model, Price(**dict(line)))
+    put_price(tx, line.model, Price(**structs.asdict(line)))
     return "updated" if stored else "created"
 
 
@@ -78,7 +78,7 @@ def merge_deleted_flow(store: Store, line: lines.DeletionLine) -> Result:
 
 
 def merge_flow(tx: Transaction, line: lines.FlowLine) -> Result:
-    flow, stored = Flow(**dict(line), reach=0), tx.get(FLOWS, line.id)
+    flow, stored = Flow(**structs.asdict(line), reach=0), tx.get(FLOWS, line.id)
     for name in filter(None, (flow.title_from, flow.scope_from)):
         if (source := _turn(tx, name)) and source.state == "deleted":
             flow.forget(source.names)
@@ -122,8 +122,8 @@ def merge_turn(store: Store, line: lines.TurnLine) -> Result:
         normalise(line.turn), attribution=Attribution(line.project, line.root, line.basis)
     )
     # It was unwrapped when it was first posted, and what is left is the user's own.
-    posted.envelope["prompt"] = line.turn.prompt.members()
-    if earlier := earlier_versions(line.turn.model_extra or {}):
+    posted.envelope["prompt"] = line.turn.prompt.present()
+    if earlier := earlier_versions(dict(line.turn.unknown)):
         posted.envelope[EARLIER_VERSIONS] = earlier
     mode: Mode = "grow" if line.state == "posted" else "open"
     post = partial(store_turn, store, at=line.posted_at, by=line.posted_by, mode=mode)
@@ -136,7 +136,7 @@ def merge_turn(store: Store, line: lines.TurnLine) -> Result:
         transact(store, partial(_hide, key=stored.turn.key))
     result = (first or stored).result
     if stored.turn and line.check:
-        key, check = stored.turn.key, ReviewerCheck(**dict(line.check))
+        key, check = stored.turn.key, ReviewerCheck(**structs.asdict(line.check))
         if transact(store, partial(_merge_check, key=key, check=check)) and result == "unchanged":
             result = "updated"
         reconcile_concerns(store, key)
@@ -174,7 +174,7 @@ def merge_kontask(tx: Transaction, line: lines.KontaskLine) -> Result:
         posted_at=line.posted_at,
         posted_by=line.posted_by,
         card=card_of(line.id, line.document, answered=bool(line.answer)),
-        answer=line.answer.model_dump(by_alias=True) if line.answer else None,
+        answer=line.answer.known() if line.answer else None,
         fingerprint=line.fingerprint,
         revision=line.revision,
     )
@@ -195,13 +195,13 @@ def merge_decision(store: Store, line: lines.DecisionLine) -> Result:
 def merge_audit(tx: Transaction, line: lines.AuditLine) -> Result:
     if tx.get(AUDIT, line.id):
         return "unchanged"
-    tx.put(AUDIT, line.id, Entry(**line.model_dump(exclude={"id"})))
+    tx.put(AUDIT, line.id, Entry(**line.without("id")))
     return "created"
 
 
 def _merge_decision(tx: Transaction, line: lines.DecisionLine) -> Result:
-    members = line.model_dump(exclude={"turn_id", "session_id", "flow_id", "history"})
-    history = [Review(**dict(review)) for review in line.history]
+    members = line.without("turn_id", "session_id", "flow_id", "history")
+    history = [Review(**structs.asdict(review)) for review in line.history]
     detected_in = DETECTED_IN.get(line.type) if line.origin == "detected" else None
     theirs = Decision(**members, place=line.place(), history=history, detected_in=detected_in)
     successor = tx.get(DECISIONS, theirs.superseded_by) if theirs.superseded_by else None

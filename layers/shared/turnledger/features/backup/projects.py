@@ -25,9 +25,7 @@ def merge_project(tx: Transaction, line: lines.ProjectLine) -> Result:
     stored = tx.get(PROJECTS, line.id)
     if stored and stored.name:
         return "unchanged"
-    project = Project(
-        **line.model_dump(exclude={"merged_into"}), parts=stored.parts if stored else []
-    )
+    project = Project(**line.without("merged_into"), parts=stored.parts if stored else [])
     same = _same_as(tx, project)
     if same is None:
         project.name = free_name(tx, [project.name])

@@ -2,7 +2,7 @@
 
 from typing import Annotated, cast
 
-from pydantic import Field
+from msgspec import Meta
 from typing_extensions import TypedDict
 
 from turnledger.base.bodies import MAX_BODY_BYTES
@@ -19,7 +19,7 @@ MAX_PART_BYTES = MAX_BODY_BYTES * 3 // 2
 
 class Part(Request):
     upload_id: Id
-    first_line: Annotated[int, Field(ge=1, le=10**12, description="For `skipped`")] = 1
+    first_line: Annotated[int, Meta(ge=1, le=10**12, description="For `skipped`")] = 1
 
 
 class Counts(TypedDict):

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from msgspec import Meta, field, to_builtins
 
 from turnledger.base.contract.operation import Context, Operation
 from turnledger.base.contract.requests import Index, Label, Read, Request
@@ -25,12 +25,12 @@ from turnledger.features.turns.paths import PathFilter
 from turnledger.record.changes import check_diff_size
 from turnledger.record.reader import ProjectReader
 
-_Path = Annotated[str, Field(min_length=1, max_length=4096)]
+_Path = Annotated[str, Meta(min_length=1, max_length=4096)]
 
 
 class _WithDiff(Read):
     scope: Label | None = None
-    checkout: DiffCheckout = Field(default_factory=DiffCheckout)
+    checkout: DiffCheckout = field(default_factory=DiffCheckout)
 
     @classmethod
     def check_size(cls, arguments: Json) -> None:
@@ -55,9 +55,9 @@ class Blame(Request):
 
 class WhyRequest(_WithDiff):
     file: _Path
-    text: Annotated[str, Field(max_length=20_000)] | None = None
+    text: Annotated[str, Meta(max_length=20_000)] | None = None
     blame: Blame | None = None
-    earlier_paths: list[_Path] = Field([], max_length=10)
+    earlier_paths: Annotated[list[_Path], Meta(max_length=10)] = field(default_factory=list)
 
 
 def review_change(context: Context, request: ReviewRequest) -> Review:
@@ -65,7 +65,7 @@ def review_change(context: Context, request: ReviewRequest) -> Review:
     reader, files = ProjectReader.of(context), _read_redacted(request.diff)
     review, turns = review_of(reader, files, request.checkout, request.scope)
     if request.keep and files and context.caller.role in MEMBERS:
-        said = request.checkout.model_dump(by_alias=True, exclude_defaults=True)
+        said = to_builtins(request.checkout)
         if id := keep(reader, Content(files, said, request.scope), turns):
             review["page"] = f"/changes/{id}"
         else:

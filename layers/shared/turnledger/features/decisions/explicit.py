@@ -1,13 +1,14 @@
 """Decisions that an agent or a person records."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
-from pydantic.json_schema import SkipJsonSchema
+from msgspec import Meta, to_builtins
 
 from turnledger.base import budget, times
 from turnledger.base.contract.operation import Context
+from turnledger.base.contract.parsing import Before
 from turnledger.base.contract.requests import Id, Index, OpenRequest, Request, Title
+from turnledger.base.contract.schemas import UNLISTED
 from turnledger.base.errors import Conflict, TooLarge
 from turnledger.base.ids import new_id
 from turnledger.base.jsontext import Json
@@ -32,7 +33,10 @@ from turnledger.record.turns import NAMES
 MAX_CONTENT_BYTES = 256_000
 _MOST_LINKS = 10_000
 
-_OWN_COLUMNS = {"id", "turn_id", "session_id", "flow_id", "category", "type", "title", "supersedes"}
+_OWN_COLUMNS = {
+    *("id", "category", "type", "title", "supersedes"),
+    *("turnId", "sessionId", "flowId", "turn_id", "session_id", "flow_id"),
+}
 _SET_BY_SERVER = {
     *("origin", "status", "history", "supersededBy"),
     *(
@@ -63,9 +67,9 @@ class NewDecision(OpenRequest):
     """Unknown members are kept."""
 
     category: Category
-    type: str = Field(max_length=80, description="<category>:<word>")
+    type: Annotated[str, Meta(max_length=80, description="<category>:<word>")]
     title: Title
-    chosen: Annotated[Json, BeforeValidator(_option)] = Field(description="{value, label}")
+    chosen: Annotated[Json, Before(_option), Meta(description="{value, label}")]
     turn_id: Id | None = None
     session_id: Id | None = None
     flow_id: Id | None = None
@@ -74,35 +78,36 @@ class NewDecision(OpenRequest):
     confidence: Confidence | None = None
     supersedes: Id | None = None
     evidence: Evidence | None = None
-    depends_on: list[Id] | None = Field(None, max_length=_MOST_LINKS)
-    related_to: list[Id] | None = Field(None, max_length=_MOST_LINKS)
+    depends_on: Annotated[list[Id], Meta(max_length=_MOST_LINKS)] | None = None
+    related_to: Annotated[list[Id], Meta(max_length=_MOST_LINKS)] | None = None
     scope: Any = None
     visibility: Any = None
     impact: Any = None
     reversibility: Any = None
     affects: Any = None
     metadata: Json | None = None
-    id: SkipJsonSchema[Id | None] = None
+    id: Annotated[Id | None, UNLISTED] = None
 
-    @model_validator(mode="before")
     @classmethod
-    def _without_claims(cls, posted: Json) -> Json:
+    def prepare(cls, posted: Json) -> Json:
         return {name: value for name, value in posted.items() if name not in _SET_BY_SERVER}
 
-    @model_validator(mode="after")
-    def _coherent(self) -> Self:
+    def validate(self) -> None:
         category, _, word = self.type.partition(":")
         if category != self.category or not word.replace("-", "").replace("_", "").isalnum():
             raise ValueError(f"type must be {self.category}:<word>, to agree with its category")
         if not (self.turn_id or self.session_id or self.flow_id):
             raise ValueError("one of turnId, sessionId and flowId is required")
-        return self
+
+    def content(self) -> Json:
+        members = to_builtins(self) | self.unknown
+        return {k: v for k, v in members.items() if v is not None and k not in _OWN_COLUMNS}
 
 
 def create_decision(context: Context, new: NewDecision) -> DecisionView:
     """Record a design choice or deferred work for review. Give turnId, sessionId or flowId."""
     store = context.store
-    content = new.model_dump(by_alias=True, exclude=_OWN_COLUMNS, exclude_none=True)
+    content = new.content()
     budget.keep_reserved(content, "clipped")
     if budget.size([new.title, content]) > MAX_CONTENT_BYTES:
         raise TooLarge(f"A decision takes at most {MAX_CONTENT_BYTES:,} bytes; shorten it.")

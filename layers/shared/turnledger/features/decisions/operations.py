@@ -1,6 +1,8 @@
 """The routes of decisions, and the ways to read them."""
 
-from pydantic import Field
+from typing import Annotated
+
+from msgspec import Meta
 
 from turnledger.base.contract.operation import Context, Operation
 from turnledger.base.contract.replies import CursorFrame, Markdown, Page, cursor_page
@@ -36,7 +38,7 @@ class DecisionsQuery(ReversibleListRead):
     type: str | None = None
     status: Status | None = None
     origin: Origin | None = None
-    attention: bool = Field(False, description="Only those that wait for a person")
+    attention: Annotated[bool, Meta(description="Only those that wait for a person")] = False
     since: Time | None = None
     until: Until | None = None
 

@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-from msgspec import structs
-from pydantic import Field
+from msgspec import Meta, structs
 from typing_extensions import TypedDict
 
 from turnledger.base import times
@@ -28,7 +27,7 @@ from turnledger.record.feedback import was_heard
 from turnledger.record.reader import ProjectReader
 from turnledger.record.short_ids import refuse_short
 
-Note = Annotated[str, Field(max_length=10_000)]
+Note = Annotated[str, Meta(max_length=10_000)]
 
 _NEXT: dict[Status, tuple[Status, ...]] = {
     "pending": ("reviewed", "approved", "rejected"),
@@ -46,11 +45,13 @@ class StatusChange(Request):
     id: Id
     status: Status
     note: Note | None = None
-    seen_title: str | None = Field(None, description="Refuse if the title is no longer this")
+    seen_title: Annotated[str | None, Meta(description="Refuse if the title is no longer this")] = (
+        None
+    )
 
 
 class BulkChange(Request):
-    ids: list[Id] = Field(min_length=1, max_length=MAX_AT_ONCE)
+    ids: Annotated[list[Id], Meta(min_length=1, max_length=MAX_AT_ONCE)]
     status: Status
     note: Note | None = None
 
@@ -69,7 +70,7 @@ def update_decisions(context: Context, change: BulkChange) -> BulkResult:
     """Give several decisions one status. One that is refused does not stop the others."""
     result: BulkResult = {"judged": [], "refused": []}
     for id in dict.fromkeys(change.ids):
-        one = StatusChange.model_construct(id=id, status=change.status, note=change.note)
+        one = StatusChange(id=id, status=change.status, note=change.note)
         try:
             result["judged"].append(update_decision(context, one)["id"])
         except (Conflict, Invalid, NotFound) as refusal:

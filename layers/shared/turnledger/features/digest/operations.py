@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from msgspec import to_builtins
-from pydantic import BeforeValidator, Field
+from msgspec import Meta, field, to_builtins
 
 from turnledger.base import budget, days, times
 from turnledger.base.contract.operation import Context, Operation
+from turnledger.base.contract.parsing import Before
 from turnledger.base.contract.replies import CursorFrame, Markdown, Page
-from turnledger.base.contract.requests import Day, Read, Zone
+from turnledger.base.contract.requests import Day, Read, Zone, matching
 from turnledger.base.errors import Invalid
 from turnledger.base.jsontext import Json
 from turnledger.base.roles import READERS
@@ -27,22 +27,28 @@ from turnledger.record.waiting import projects_asking
 PROJECTS_A_PAGE = 20
 TURNS_READ = 1_000
 """For a page, shared among its projects."""
+_SINCE = "7d"
 _MOST_WAITING = 200
 _NOTE_BYTES = 100
 _CUT = "\n\n[Cut. Raise `maxBytes` for the rest of this project.]"
 
 
-def _moment(value: object) -> object:
+def _moment(value: Any) -> Any:
     seconds = times.age_in_seconds(value) if isinstance(value, str) else None
     return value if seconds is None else times.ago(seconds)
 
 
+_Moment = Annotated[Day, Before(_moment)]
+
+
 class DigestQuery(Read):
     scope: str | None = None
-    since: Annotated[Day, BeforeValidator(_moment)] = Field("7d", validate_default=True)
-    until: Annotated[Day, BeforeValidator(_moment)] | None = None
+    since: Annotated[_Moment, Meta(extra_json_schema={"default": _SINCE})] = field(
+        default_factory=lambda: _moment(_SINCE)
+    )
+    until: _Moment | None = None
     time_zone: Zone = "UTC"
-    cursor: Annotated[str, Field(pattern=r"^[0-9]{1,6}$")] = "0"
+    cursor: Annotated[str, matching("[0-9]{1,6}", "the nextCursor of the page before")] = "0"
     format: Literal["markdown", "json"] = "markdown"
 
 

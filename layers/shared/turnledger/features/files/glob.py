@@ -1,9 +1,9 @@
 """glob: the files whose paths match a pattern."""
 
 from itertools import takewhile
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from msgspec import Meta
 
 from turnledger.base.contract.requests import Request
 from turnledger.features.files import globs, paths
@@ -13,9 +13,9 @@ from turnledger.features.files.walk import Folder, Walk, starting_points
 
 
 class GlobRequest(Request):
-    pattern: str = Field(min_length=1, max_length=globs.MAX_LENGTH)
-    path: str | None = Field(None, max_length=paths.MAX_LENGTH)
-    gitignore: bool = Field(False, description="Leave out what .gitignore files ignore")
+    pattern: Annotated[str, Meta(min_length=1, max_length=globs.MAX_LENGTH)]
+    path: Annotated[str, Meta(max_length=paths.MAX_LENGTH)] | None = None
+    gitignore: Annotated[bool, Meta(description="Leave out what .gitignore files ignore")] = False
 
 
 class GlobReply(Coverage):

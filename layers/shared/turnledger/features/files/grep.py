@@ -7,9 +7,9 @@ guess at a time, from whether its line is reported or from how long the search t
 import threading
 from collections.abc import Iterator
 from itertools import islice
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from msgspec import Meta
 
 from turnledger.base.contract.replies import Cuttable
 from turnledger.base.contract.requests import Request
@@ -29,12 +29,17 @@ _MAX_PROGRAM_SIZE = 10_000
 
 
 class GrepRequest(Request):
-    pattern: str = Field(min_length=1, max_length=globs.MAX_LENGTH, description="In RE2 syntax")
-    path: str | None = Field(None, max_length=paths.MAX_LENGTH)
-    glob: str | None = Field(None, max_length=globs.MAX_LENGTH, description="As in `rg --glob`")
-    max_results: int = Field(MAX_RESULTS, ge=1)
+    pattern: Annotated[
+        str, Meta(min_length=1, max_length=globs.MAX_LENGTH, description="In RE2 syntax")
+    ]
+    path: Annotated[str, Meta(max_length=paths.MAX_LENGTH)] | None = None
+    glob: Annotated[
+        Annotated[str, Meta(max_length=globs.MAX_LENGTH)] | None,
+        Meta(description="As in `rg --glob`"),
+    ] = None
+    max_results: Annotated[int, Meta(ge=1)] = MAX_RESULTS
     ignore_case: bool = False
-    gitignore: bool = Field(True, description="Skip what .gitignore files ignore")
+    gitignore: Annotated[bool, Meta(description="Skip what .gitignore files ignore")] = True
 
 
 class Match(Cuttable):

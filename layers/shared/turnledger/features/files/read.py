@@ -2,9 +2,9 @@
 
 import io
 from itertools import accumulate, takewhile
-from typing import Literal, NotRequired
+from typing import Annotated, Literal, NotRequired
 
-from pydantic import Field
+from msgspec import Meta
 from typing_extensions import TypedDict
 
 from turnledger.base import budget
@@ -20,9 +20,11 @@ _MAX_CONTENT_BYTES = 1_990_000
 
 
 class ReadRequest(Request):
-    path: str = Field(min_length=1, max_length=paths.MAX_LENGTH)
-    offset: Index = Field(0, description="The first line to return, from 0")
-    limit: int = Field(MAX_LINES, ge=1, description=f"Lines; more than {MAX_LINES} are never sent")
+    path: Annotated[str, Meta(min_length=1, max_length=paths.MAX_LENGTH)]
+    offset: Annotated[Index, Meta(description="The first line to return, from 0")] = 0
+    limit: Annotated[
+        int, Meta(ge=1, description=f"Lines; more than {MAX_LINES} are never sent")
+    ] = MAX_LINES
 
 
 class ReadReply(TypedDict):

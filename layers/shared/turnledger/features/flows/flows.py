@@ -1,9 +1,12 @@
 """Creating, reading and changing flows."""
 
-from pydantic import ConfigDict, Field
+from typing import Annotated
+
+from msgspec import Meta, field
 
 from turnledger.base import budget, times
 from turnledger.base.contract.operation import Context
+from turnledger.base.contract.parsing import members_of
 from turnledger.base.contract.replies import CursorFrame, Page, cursor_page
 from turnledger.base.contract.requests import Id, Label, ListRead, ObjectRead, Request, Title
 from turnledger.base.errors import Conflict, Forbidden, TooLarge
@@ -35,13 +38,11 @@ MAX_DESCRIPTION_BYTES = 128_000
 class _FlowMembers(Request):
     goal: str | None = None
     scope: Label | None = None
-    tags: list[Label] = Field([], max_length=100)
+    tags: Annotated[list[Label], Meta(max_length=100)] = field(default_factory=list)
     status: FlowStatus = "active"
 
 
-class NewFlow(_FlowMembers):
-    model_config = ConfigDict(extra="allow")
-
+class NewFlow(_FlowMembers, forbid_unknown_fields=False):
     title: Title
     id: Id | None = None
 
@@ -76,7 +77,7 @@ def create_flow(context: Context, new: NewFlow) -> FlowView:
         flow = ensure_flow(tx, id, at=at, by=by, project=reader.default_project)
         # A flow that a turn or a decision made on its way in still awaits its description.
         if flow.title is None or flow.title_from:
-            extra = (new.model_extra or {}).items()
+            extra = new.unknown.items()
             flow.extra = {name: v for name, v in extra if name not in FlowView.__annotations__}
             _describe(tx, flow, new)
         elif flow.title != new.title and not repeated:
@@ -92,7 +93,7 @@ def update_flow(context: Context, change: FlowChange) -> FlowView:
     reader = ProjectReader.of(context)
 
     def work(tx: Transaction) -> Flow:
-        if context.caller.role not in WRITERS and change.model_fields_set - {"id", "status"}:
+        if context.caller.role not in WRITERS and change.given - {"id", "status"}:
             raise Forbidden("A reviewer may change only a flow's status; ask an owner.")
         flow = live_flow(reader.only(tx.get(FLOWS, change.id)), change.id)
         _describe(tx, flow, change)
@@ -132,16 +133,14 @@ def _written(reader: ProjectReader, flow: Flow) -> FlowView:
     return flow_view(reader, reader.trimmed(flow))
 
 
-def _describe(tx: Transaction, flow: Flow, given: NewFlow | FlowChange) -> None:
-    for name in given.model_fields_set & _FlowMembers.model_fields.keys() - {"scope"}:
-        setattr(flow, name, getattr(given, name))
-    if "scope" in given.model_fields_set:
-        choose_project(tx, flow, given.scope, at=times.now())
-    if given.title:
-        flow.title, flow.title_from, flow.title_rank = given.title, None, None
-    if flow.status == "active" and (
-        isinstance(given, NewFlow) or "status" in given.model_fields_set
-    ):
+def _describe(tx: Transaction, flow: Flow, sent: NewFlow | FlowChange) -> None:
+    for name in sent.given & members_of(_FlowMembers).keys() - {"scope"}:
+        setattr(flow, name, getattr(sent, name))
+    if "scope" in sent.given:
+        choose_project(tx, flow, sent.scope, at=times.now())
+    if sent.title:
+        flow.title, flow.title_from, flow.title_rank = sent.title, None, None
+    if flow.status == "active" and (isinstance(sent, NewFlow) or "status" in sent.given):
         flow.active_at = max(flow.active_at or "", times.now())
     if budget.size([flow.title, flow.goal, flow.tags, flow.extra]) > MAX_DESCRIPTION_BYTES:
         raise TooLarge(f"A flow's own members take at most {MAX_DESCRIPTION_BYTES:,} bytes.")

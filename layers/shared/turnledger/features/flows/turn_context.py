@@ -15,7 +15,6 @@ from turnledger.base.contract.operation import Context, Operation
 from turnledger.base.contract.requests import Id, Label, Request, parse
 from turnledger.base.errors import Conflict
 from turnledger.base.ids import derived_id
-from turnledger.base.jsontext import Json
 from turnledger.base.roles import POSTERS, READERS
 from turnledger.base.storage.interface import Key
 from turnledger.base.storage.overlap import Start, background
@@ -56,16 +55,12 @@ class TurnStart(Request):
     branch: str | None = None
     provider: Label | None = None
 
-    @property
-    def members(self) -> Json:
-        return self.model_dump(by_alias=True, exclude_none=True)
-
     def named_rows(self) -> list[Key]:
         flows = filter(None, (self.flow_id, derived_id("flow", self.session_id)))
         return [
             SESSIONS.key(self.session_id),
             *map(FLOWS.key, flows),
-            *attribution_keys(self.members),
+            *attribution_keys(self.present()),
             *(turn_keys(self.request_id) if self.request_id else ()),
         ]
 
@@ -110,7 +105,7 @@ def _ingest(
     context: Context, start: TurnStart, reader: ProjectReader, early_arrivals: Callable[[], Sized]
 ) -> Ingest:
     note_derivation(context.store)
-    members = start.members | {"prompt": start.prompt or "", "outcome": "running"}
+    members = start.present() | {"prompt": start.prompt or "", "outcome": "running"}
     posted, poster = (
         normalise(parse(WireTurn, members)),
         Poster(context.caller.name, context.caller.role),
@@ -161,7 +156,7 @@ class _Opening(Struct):
         flow_id = start.flow_id or derived_id("flow", start.session_id)
         new = Session(id=start.session_id, created_at="", created_by="", flow_id=flow_id)
         session = tx.get(SESSIONS, start.session_id) or new
-        project = session.project or likely_project(tx, start.members)
+        project = session.project or likely_project(tx, start.present())
         self._feedback(session, start.request_id, project)
         if self.ingest:
             self.ingest.on_placed = partial(self._feedback, session, start.request_id)
@@ -173,7 +168,7 @@ class _Opening(Struct):
 
     def _feedback(self, session: Session, turn_key: str | None, project: str) -> Feedback | None:
         """A role that may not read gets only ids, and leaves the feedback for one that may."""
-        audience = Audience.of(session, turn_key, project, branch_of(self.start.members))
+        audience = Audience.of(session, turn_key, project, branch_of(self.start.present()))
         is_begun = self.feedback and self.feedback.audience == audience
         if self.context.caller.role in READERS and not is_begun:
             self.feedback = Feedback(self.reader, self.begin, audience, self.context.caller.name)
@@ -190,7 +185,7 @@ class _Opening(Struct):
         reader.admit(tx, Place(start.request_id, id, start.flow_id))
         session = ensure_session(tx, id, at=at, by=by)
         if not session.project and not start.request_id:
-            shown = project_shown(tx, start.members, reader)
+            shown = project_shown(tx, start.present(), reader)
             attribute_session(
                 tx, session, shown if shown.project else Attribution(reader.default_project)
             )

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, cast
 
-from pydantic import Field
+from msgspec import Meta
 from typing_extensions import TypedDict
 
 from turnledger.base import times
@@ -26,7 +26,7 @@ class NewTurn(Request):
     turn: WireTurn | None = None
     upload_id: Id | None = None
     type: Literal["turn:complete"] | None = None
-    replace: Annotated[bool, Field(description="Owners only: rewrite the stored turn")] = False
+    replace: Annotated[bool, Meta(description="Owners only: rewrite the stored turn")] = False
 
     @classmethod
     def check_size(cls, arguments: Json) -> None:

@@ -1,6 +1,6 @@
 """What a posted turn holds that is stored without being understood."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from turnledger.base.figures import some
 from turnledger.base.jsontext import Json
@@ -28,7 +28,7 @@ def warnings_for(turn: WireTurn, posted: Posted) -> list[str]:
 
 
 def _warnings(turn: WireTurn, posted: Posted) -> Iterator[str]:
-    extra = turn.model_extra or {}
+    extra = turn.unknown
     read = _READ_MEMBERS | (
         {"turnTiming"} if spellings.times_in(extra.get("turnTiming")) else set()
     )
@@ -37,7 +37,7 @@ def _warnings(turn: WireTurn, posted: Posted) -> Iterator[str]:
     if extra.get("status") is not None and not spellings.outcome_of(extra["status"]):
         yield "turn.status is not understood; use running, completed, error or interrupted."
     usages = [turn.token_usage, turn.metrics, *(turn.model_usage or ())]
-    if names := _listed(name for usage in usages if usage for name in _unread(usage.model_extra)):
+    if names := _listed(name for usage in usages if usage for name in _unread(usage.unknown)):
         yield f"These figures are stored, but not counted: {names}."
     tiers = (usage.get("serviceTier") for usage in posted.envelope.get("modelUsage", ()))
     if names := _listed(str(tier) for tier in tiers if tier not in _TIERS):
@@ -47,8 +47,8 @@ def _warnings(turn: WireTurn, posted: Posted) -> Iterator[str]:
     yield from _about_events(posted.events)
 
 
-def _unread(figures: Json | None) -> Iterator[str]:
-    for name, value in (figures or {}).items():
+def _unread(figures: Mapping[str, object]) -> Iterator[str]:
+    for name, value in figures.items():
         is_read = name in _OTHER_COUNTS and spellings.is_count(value)
         if not (is_read or value is None or name in ("serviceTier", *_DERIVED_FIGURES)):
             yield name

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, SkipValidation
+from msgspec import Meta, field
 
 from turnledger.base.budget import keep_reserved
 from turnledger.base.context_tags import CONTEXT_CLOSE, CONTEXT_OPEN
+from turnledger.base.contract.parsing import Before
 from turnledger.base.contract.requests import Id, Index, Label, OpenRequest, Time
+from turnledger.base.contract.schemas import OR_TEXT
 from turnledger.base.errors import Invalid, TooLarge
 from turnledger.base.jsontext import Json
 from turnledger.base.repositories.remotes import clean_remote
@@ -21,22 +23,12 @@ SERVER_SAYS = ("postedBy", "postedAt", EARLIER_VERSIONS)
 _CALL_NAMES = {"id": "toolUseId"}
 _RESULT_MEMBERS = ("output", "result", "isError", "is_error", "durationMs")
 
-Count = Annotated[int, Field(ge=0, le=spellings.MAX_COUNT)]
-Millis = Annotated[float, Field(ge=0, le=spellings.MAX_COUNT)]
-Name = Annotated[str, Field(max_length=200)]
+Count = Annotated[int, Meta(ge=0, le=spellings.MAX_COUNT)]
+Millis = Annotated[float, Meta(ge=0, le=spellings.MAX_COUNT)]
+Name = Annotated[str, Meta(max_length=200)]
 
 
-class _Open(OpenRequest):
-    def members(self) -> Json:
-        known = {
-            field.alias or name: value
-            for name, field in type(self).model_fields.items()
-            if (value := getattr(self, name)) is not None
-        }
-        return {**(self.model_extra or {}), **known}
-
-
-class Metrics(_Open):
+class Metrics(OpenRequest):
     input_tokens: Count | None = None
     output_tokens: Count | None = None
     cache_read_tokens: Count | None = None
@@ -45,7 +37,7 @@ class Metrics(_Open):
     ttfe_ms: Count | Millis | None = None
 
 
-class RequestUsage(_Open):
+class RequestUsage(OpenRequest):
     """The tokens of one request to a model."""
 
     model: Name | None = None
@@ -53,31 +45,29 @@ class RequestUsage(_Open):
     output_tokens: Count | None = None
     cache_read_tokens: Count | None = None
     cache_creation_tokens: Count | None = None
-    cache_creation_1h_tokens: Count | None = Field(None, alias="cacheCreation1hTokens")
+    cache_creation_1h_tokens: Count | None = field(default=None, name="cacheCreation1hTokens")
 
 
-class Prompt(_Open):
+class Prompt(OpenRequest):
     content: str
 
 
-class Response(_Open):
+class Response(OpenRequest):
     content: str | None = None
     text: str | None = None
     model: Name | None = None
 
 
-def _or_text(model: type[_Open]) -> BeforeValidator:
-    """Also accept a plain string, as the object's `content`."""
-    return BeforeValidator(
-        lambda value: {"content": value} if isinstance(value, str) else value,
-        json_schema_input_type=str | model,
-    )
+_AS_CONTENT = Before(lambda value: {"content": value} if isinstance(value, str) else value)
+_Answer = Annotated[Response | None, _AS_CONTENT, OR_TEXT]
+_Event = Annotated[Any, Meta(extra_json_schema={"type": "object"})]
+"""Checked by `_events`, since msgspec would copy each."""
 
 
-class WireTurn(_Open):
+class WireTurn(OpenRequest):
     """A Kontext or a GvTurn. It needs `id` or `requestId`."""
 
-    id: Id | None = Field(None, description="Required unless requestId is given")
+    id: Annotated[Id | None, Meta(description="Required unless requestId is given")] = None
     request_id: Id | None = None
     session_id: Id
     flow_id: Id | None = None
@@ -86,17 +76,20 @@ class WireTurn(_Open):
     partial: bool | None = None
     scope: Name | None = None
     cwd: str | None = None
-    remote: Any = Field(None, description="The repository's URL. Its credentials are dropped")
+    remote: Annotated[
+        Any, Meta(description="The repository's URL. Its credentials are dropped")
+    ] = None
     provider: Label | None = None
     task: str | None = None
     """What a subagent was asked, in a few words."""
-    prompt: Annotated[Prompt, _or_text(Prompt)]
-    output: Annotated[Response, _or_text(Response)] | None = Field(None, description="The answer")
-    response: Annotated[Response, _or_text(Response)] | None = None
+    prompt: Annotated[Prompt, _AS_CONTENT, OR_TEXT]
+    output: Annotated[_Answer, Meta(description="The answer")] = None
+    response: _Answer = None
     model: Name | None = None
-    working_history: list[SkipValidation[Json]] | None = Field(
-        None, description="Events, each with a type: text, tool_use, tool_result and so on"
-    )
+    working_history: Annotated[
+        list[_Event] | None,
+        Meta(description="Events, each with a type: text, tool_use, tool_result and so on"),
+    ] = None
     tool_calls: list[Json] | None = None
     token_usage: Metrics | None = None
     timing: Metrics | None = None
@@ -138,29 +131,29 @@ def normalise(turn: WireTurn) -> Posted:
 def _envelope(turn: WireTurn) -> Json:
     response = {"model": turn.model} if turn.model else {}
     for part in filter(None, (turn.output, turn.response)):
-        response |= part.members()
+        response |= part.present()
     if "text" in response and "content" not in response:
         response["content"] = response.pop("text")
-    unknown = {k: v for k, v in (turn.model_extra or {}).items() if k not in SERVER_SAYS}
+    unknown = {k: v for k, v in turn.unknown.items() if k not in SERVER_SAYS}
     status = spellings.outcome_of(unknown.get("status"))
     if status == "running":
         del unknown["status"]  # It would outlive the work, in the turn's later states.
     metrics = spellings.times_in(unknown.get("turnTiming"))
     for figures in filter(None, (turn.timing, turn.token_usage, turn.metrics)):
-        metrics |= figures.members()
+        metrics |= figures.present()
     known = {
         "scope": turn.scope,
         "cwd": turn.cwd,
         "remote": clean_remote(turn.remote) if isinstance(turn.remote, str) else turn.remote,
         "provider": turn.provider,
         "task": turn.task,
-        "prompt": _unwrapped(turn.prompt.members()),
+        "prompt": _unwrapped(turn.prompt.present()),
         "response": response,
         "metrics": spellings.with_counts(metrics),
         "createdAt": turn.created_at or turn.requested_at,
         "completedAt": turn.completed_at,
         "outcome": turn.outcome or status,
-        "modelUsage": [spellings.with_counts(usage.members()) for usage in turn.model_usage or ()],
+        "modelUsage": [spellings.with_counts(usage.present()) for usage in turn.model_usage or ()],
         # Beside a history, the calls are not events; they are kept as any other member is.
         "toolCalls": turn.tool_calls if turn.working_history else None,
     }

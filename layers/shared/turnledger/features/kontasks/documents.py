@@ -1,8 +1,8 @@
 """What the ledger reads in a kontask's document. All the rest is only kept."""
 
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import Field, model_validator
+from msgspec import Meta
 
 from turnledger.base import budget
 from turnledger.base.budget import leading
@@ -25,24 +25,23 @@ class Choice(NamedTuple):
 
 
 class CardContext(OpenRequest):
-    output: Any = Field(None, description="The card's HTML")
-    choices: list[Any] | None = Field(None, description="[{label, value}]")
+    output: Annotated[Any, Meta(description="The card's HTML")] = None
+    choices: Annotated[list[Any] | None, Meta(description="[{label, value}]")] = None
     request_id: Id | None = None
 
 
 class Document(OpenRequest):
     title: Title
     id: Id | None = None
-    status: Annotated[str, Field(max_length=200)] | None = None
+    status: Annotated[str, Meta(max_length=200)] | None = None
     context: CardContext | None = None
     request_id: Id | None = None
     session_id: Id | None = None
     flow_id: Id | None = None
     created_at: Time | None = None
 
-    @model_validator(mode="after")
-    def _unanswered(self) -> Self:
-        claimed = (self.model_extra or {}).get("answer") is not None
+    def validate(self) -> None:
+        claimed = self.unknown.get("answer") is not None
         if claimed or plain(self.status or "", _STATUS_BYTES).lower() in _VERDICTS:
             raise ValueError(
                 "a kontask cannot be posted with an answer, or with the status approved or "
@@ -50,11 +49,10 @@ class Document(OpenRequest):
             )
         if budget.size(choices_of(self.members())) > MAX_CHOICES_BYTES:
             raise ValueError(f"the choices take more than {MAX_CHOICES_BYTES:,} bytes")
-        return self
 
     def members(self) -> Json:
         """As posted, less what only the server says."""
-        members = self.model_dump(by_alias=True, exclude_unset=True)
+        members = _as_posted(self)
         for name in ("id", "answer", "postedBy", "postedAt", "cardRevision", "isWaiting"):
             members.pop(name, None)
         budget.keep_reserved(members, "clipped")
@@ -82,6 +80,15 @@ def card_of(id: str, document: Json, *, answered: bool) -> Card:
         status="answered" if answered and status == "pending" else status,
         choices=leading(labels, _LABELS_BYTES),
     )
+
+
+def _as_posted(part: OpenRequest) -> Json:
+    known = {
+        name: _as_posted(value) if isinstance(value, OpenRequest) else value
+        for name, value in part.known().items()
+        if name in part.given
+    }
+    return {**known, **part.unknown}
 
 
 def _choice(posted: object) -> Choice:

@@ -1,6 +1,8 @@
 """The routes of kontasks."""
 
-from pydantic import Field
+from typing import Annotated
+
+from msgspec import Meta
 
 from turnledger.base.contract.operation import Context, Operation
 from turnledger.base.contract.replies import CursorFrame, Page, cursor_page
@@ -32,16 +34,18 @@ class KontasksQuery(ListRead):
     turn_id: Id | None = None
     scope: str | None = None
     status: str | None = None
-    attention: bool = Field(False, description="Only unanswered ones")
+    attention: Annotated[bool, Meta(description="Only unanswered ones")] = False
 
 
 class KontaskChange(OpenRequest):
     """An answer, or else members of the document."""
 
     id: Id
-    choice: str | None = Field(None, description="The label or value of a choice")
+    choice: Annotated[str | None, Meta(description="The label or value of a choice")] = None
     note: Note | None = None
-    card_revision: Index = Field(0, description="With choice: that of the card that was read")
+    card_revision: Annotated[
+        Index, Meta(description="With choice: that of the card that was read")
+    ] = 0
 
 
 class KontaskList(CursorFrame):
@@ -81,7 +85,7 @@ def list_kontasks(context: Context, query: KontasksQuery) -> Page[KontaskLine]:
 
 def change_kontask(context: Context, change: KontaskChange) -> KontaskView:
     """Answer a kontask with `choice`, once; or update members of its document."""
-    caller, members = context.caller, change.model_extra or {}
+    caller, members = context.caller, dict(change.unknown)
     if change.choice is not None and caller.role not in REVIEWERS:
         raise Forbidden("An agent may not answer a kontask; use a token for owner or reviewer.")
     if change.choice is None and members and caller.role not in WRITERS:

@@ -1,8 +1,9 @@
 """Asking for a rebuild, and how far it has come. The background does the work."""
 
 from functools import partial
+from typing import Annotated
 
-from pydantic import Field
+from msgspec import Meta
 from typing_extensions import TypedDict
 
 from turnledger.base.contract.operation import Context, Operation
@@ -17,7 +18,7 @@ _MOST_NAMED = 4  # What fits the smallest budget.
 
 
 class NewRebuild(Request):
-    restart: bool = Field(False, description="Start afresh, where one is unfinished")
+    restart: Annotated[bool, Meta(description="Start afresh, where one is unfinished")] = False
 
 
 class RebuildStatus(TypedDict):

@@ -4,7 +4,6 @@ import time
 from typing import Annotated
 
 from msgspec import Meta
-from pydantic import Field
 from typing_extensions import TypedDict
 
 from turnledger.base.contract.operation import Context, Operation
@@ -21,7 +20,7 @@ _Blob = Annotated[str, Meta(pattern=r"\A[ -~]{0,400}\Z")]
 
 
 class Removal(Request):
-    text: Annotated[str, Field(max_length=MAX_TEXT, description="Send it in the body")]
+    text: Annotated[str, Meta(max_length=MAX_TEXT, description="Send it in the body")]
     cursor: str | None = None
 
 

@@ -2,11 +2,11 @@
 
 from typing import Annotated, Literal
 
-from msgspec import to_builtins
-from pydantic import BeforeValidator, Field
+from msgspec import Meta, field, to_builtins
 from typing_extensions import TypedDict
 
 from turnledger.base.contract.operation import Context, Operation
+from turnledger.base.contract.parsing import Before
 from turnledger.base.contract.replies import PlainText
 from turnledger.base.contract.requests import Read
 from turnledger.base.errors import Invalid, NotFound
@@ -48,7 +48,9 @@ def _listed(value: object) -> object:
 class ResumeQuery(Read):
     scope: str | None = None
     branch: str | None = None
-    files: Annotated[list[str], BeforeValidator(_listed)] = Field([], max_length=_MOST_FILES)
+    files: Annotated[list[str], Before(_listed), Meta(max_length=_MOST_FILES)] = field(
+        default_factory=list
+    )
     q: str = ""
     remote: str | None = None
     repository: str | None = None
@@ -83,7 +85,7 @@ def _project(reader: ProjectReader, query: ResumeQuery) -> Project:
         return known_project(reader.named(query.scope), query.scope)
     if place := query.root or query.repository or query.remote:
         # The transaction is never committed, so no project is made.
-        shown = project_shown(Transaction(reader.store), query.model_dump(), reader)
+        shown = project_shown(Transaction(reader.store), query.known(), reader)
         if found := reader.project(shown.project):
             return found
         raise NotFound(
@@ -119,7 +121,7 @@ def _fitted(heading: str, state: State) -> list[Entry]:
         lines = lines_of(state, detail)
         if most_tokens(_text(heading, lines)) <= _MOST_TOKENS:
             return lines
-    dropped: list[str] = []
+    dropped: list[str] = field(default_factory=list)
     while True:
         # What was asked and said is the easiest to read elsewhere, and the state comes after it.
         spare = next((line for line in lines if line.label != TESTS_FAILING), lines[0])

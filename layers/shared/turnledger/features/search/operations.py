@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import Literal, NotRequired
+from typing import Annotated, Literal, NotRequired
 
-from pydantic import Field
+from msgspec import Meta
 
 from turnledger.base.contract.operation import Context, Operation
 from turnledger.base.contract.replies import CursorFrame, Cuttable, Page
@@ -48,7 +48,7 @@ _CUT_SHORT = (
 
 
 class SearchQuery(ListRead):
-    q: str = Field(min_length=1, max_length=2000, description='Words and "quoted phrases"')
+    q: Annotated[str, Meta(min_length=1, max_length=2000, description='Words and "quoted phrases"')]
     session_id: Id | None = None
     flow_id: Id | None = None
     scope: str | None = None

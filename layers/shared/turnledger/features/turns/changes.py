@@ -1,9 +1,9 @@
 """The diffs of a turn and its subagents: one for each edit, or one for each file."""
 
 from itertools import chain
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from pydantic import Field
+from msgspec import Meta
 
 from turnledger.agents.tools import tools_of
 from turnledger.base import times
@@ -32,7 +32,9 @@ from turnledger.record.turns import Turn
 
 class ChangesQuery(TurnRange):
     file: str | None = None
-    net: bool = Field(False, description="One diff for each file, of all its edits together")
+    net: Annotated[bool, Meta(description="One diff for each file, of all its edits together")] = (
+        False
+    )
 
 
 class ChangesReply(PageFrame):

@@ -1,13 +1,14 @@
 """Lists of turns, and look-ups by file, commit, signal and poster."""
 
-from typing import NotRequired
+from typing import Annotated, NotRequired
 
-from pydantic import AliasChoices, Field
+from msgspec import Meta
 from typing_extensions import TypedDict
 
 from turnledger.base.contract.operation import Context
 from turnledger.base.contract.replies import CursorFrame, Cuttable, Page, cursor_page
 from turnledger.base.contract.requests import Id, ReversibleListRead, Sha, Time, Until
+from turnledger.base.jsontext import Json
 from turnledger.base.storage.interface import Store
 from turnledger.base.storage.listing import Source
 from turnledger.derived.rollup import current, whole_facts
@@ -34,17 +35,26 @@ _PROMPT_CHARS = 120
 class TurnsQuery(ReversibleListRead):
     session_id: Id | None = None
     flow_id: Id | None = None
-    parent_turn_id: Id | None = Field(None, description="List this turn's subagents")
+    parent_turn_id: Annotated[Id | None, Meta(description="List this turn's subagents")] = None
     scope: str | None = None
     branch: str | None = None
     agent: str | None = None
-    posted_by: str | None = Field(None, validation_alias=AliasChoices("postedBy", "person"))
-    file: str | None = Field(None, description="A file or folder: from the root, or absolute")
+    posted_by: str | None = None
+    file: Annotated[
+        str | None, Meta(description="A file or folder: from the root, or absolute")
+    ] = None
     commit: Sha | None = None
     signal: SignalKind | None = None
-    attention: bool = Field(False, description="Only those that wait for a person")
+    attention: Annotated[bool, Meta(description="Only those that wait for a person")] = False
     since: Time | None = None
     until: Until | None = None
+
+    @classmethod
+    def prepare(cls, sent: Json) -> Json:
+        """`person` is another name for `postedBy`."""
+        if "postedBy" in sent:
+            return sent
+        return {"postedBy" if name == "person" else name: value for name, value in sent.items()}
 
 
 class CheckEntry(TypedDict):

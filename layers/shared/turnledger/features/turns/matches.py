@@ -1,9 +1,9 @@
 """Search within one turn."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from msgspec import Meta
 from typing_extensions import TypedDict
 
 from turnledger.agents.tools import tools_of
@@ -24,8 +24,12 @@ _NOT_SEARCHED = ("at", "timestamp", "id", "toolUseId", "images")
 
 class MatchQuery(Read):
     request_id: Id
-    pattern: str | None = Field(None, max_length=1000, description="Case-insensitive regex")
-    tool: str | None = Field(None, description="A tool's calls and results; Edit for any edit")
+    pattern: Annotated[str, Meta(max_length=1000, description="Case-insensitive regex")] | None = (
+        None
+    )
+    tool: Annotated[
+        str | None, Meta(description="A tool's calls and results; Edit for any edit")
+    ] = None
     event_type: str | None = None
     offset: Index = 0
     limit: Limit = 50

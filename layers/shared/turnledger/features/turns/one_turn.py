@@ -1,9 +1,8 @@
 """The route that reads one turn. It stands alone because every prompt hook calls it."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import to_builtins
-from pydantic import ConfigDict, Field, with_config
+from msgspec import Meta, to_builtins
 
 from turnledger.base.budget import DEFAULT_BYTES, SUMMARY_BYTES
 from turnledger.base.contract.operation import Context, Operation
@@ -25,13 +24,13 @@ from turnledger.record.turns import NAMES
 
 class TurnQuery(pages.TurnRange):
     mode: Literal["summary", "brief", "facts", "full"] = "summary"
-    max_bytes: MaxBytes = Field(SUMMARY_BYTES, description="24000 by default for facts and full")
+    max_bytes: Annotated[MaxBytes, Meta(description="24000 by default for facts and full")] = (
+        SUMMARY_BYTES
+    )
 
     def budget(self) -> int:
         is_summary = self.mode in ("summary", "brief") and self.field is None
-        return (
-            self.max_bytes if is_summary or "max_bytes" in self.model_fields_set else DEFAULT_BYTES
-        )
+        return self.max_bytes if is_summary or "maxBytes" in self.given else DEFAULT_BYTES
 
 
 class FullReply(pages.PageFrame):
@@ -39,7 +38,6 @@ class FullReply(pages.PageFrame):
     workingHistory: list[pages.Event]
 
 
-@with_config(ConfigDict(extra="allow"))
 class BriefReply(Cuttable):
     """The brief's facts. The manual lists their members."""
 

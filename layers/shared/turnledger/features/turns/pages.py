@@ -2,11 +2,11 @@
 
 from typing import Annotated, Any, Literal, NotRequired, TypeVar, cast
 
-from pydantic import BeforeValidator, ConfigDict, with_config
 from typing_extensions import TypedDict
 
 from turnledger.base import times
 from turnledger.base.contract.operation import Context
+from turnledger.base.contract.parsing import Before
 from turnledger.base.contract.replies import Cuttable, Named, Page
 from turnledger.base.contract.requests import Id, ObjectRead, RangeRead
 from turnledger.base.errors import NotFound
@@ -28,7 +28,7 @@ def _event_index(value: Any) -> Any:
     return int(text)
 
 
-EventIndex = Annotated[int | Literal["prompt", "response"], BeforeValidator(_event_index)]
+EventIndex = Annotated[int | Literal["prompt", "response"], Before(_event_index)]
 
 
 class TurnRange(RangeRead):
@@ -40,7 +40,6 @@ class EventQuery(ObjectRead):
     event_index: EventIndex
 
 
-@with_config(ConfigDict(extra="allow"))
 class Event(Cuttable):
     """As it was posted, with its index."""
 

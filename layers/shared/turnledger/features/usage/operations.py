@@ -4,8 +4,7 @@ from collections import defaultdict
 from datetime import date
 from typing import Annotated, NamedTuple, NotRequired, cast
 
-import msgspec
-from pydantic import Field
+from msgspec import Meta
 
 from turnledger.base import days
 from turnledger.base.contract.operation import Context, Operation
@@ -19,7 +18,7 @@ from turnledger.features.usage.reading import UsageRange
 from turnledger.record.reader import ProjectReader
 from turnledger.record.totals import CostBound, TokenCounts, Totals, from_millionths
 
-_Count = Annotated[int, msgspec.Meta(ge=0)]
+_Count = Annotated[int, Meta(ge=0)]
 _SUMS = ("turns", *TokenCounts.__annotations__, "cost", "unpriced", "uncounted")
 
 
@@ -31,13 +30,13 @@ _BASIS = (
 
 class UsageQuery(ListRead):
     by: Groupings = "day,project,model"
-    scope: str | None = Field(None, description="Only this project")
-    person: str | None = Field(None, description="Only this person's turns")
-    since: Day | None = Field(None, description="The first day, or a time in it")
-    until: Day | None = Field(None, description="The last day, or a time in it")
-    time_zone: Zone = Field(
-        "UTC", description="Whose days to count: a name such as Europe/Paris, or +05:30"
-    )
+    scope: Annotated[str | None, Meta(description="Only this project")] = None
+    person: Annotated[str | None, Meta(description="Only this person's turns")] = None
+    since: Annotated[Day | None, Meta(description="The first day, or a time in it")] = None
+    until: Annotated[Day | None, Meta(description="The last day, or a time in it")] = None
+    time_zone: Annotated[
+        Zone, Meta(description="Whose days to count: a name such as Europe/Paris, or +05:30")
+    ] = "UTC"
 
 
 class Figures(CostBound):
@@ -68,7 +67,7 @@ class _Cursor(NamedTuple):
     """It carries the total, so that a later page reads only its own days."""
 
     day: date | None = None
-    skip: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 0
+    skip: Annotated[int, Meta(ge=0, le=10**9)] = 0
     sums: tuple[_Count | None, ...] = ()
 
 

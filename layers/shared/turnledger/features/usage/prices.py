@@ -2,19 +2,20 @@
 
 from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from msgspec import Meta, field, structs
 from typing_extensions import TypedDict
 
 from turnledger.base import times
 from turnledger.base.contract.operation import Context, Operation
+from turnledger.base.contract.parsing import Before
 from turnledger.base.contract.replies import CursorFrame, Cuttable, Page, offset_page
-from turnledger.base.contract.requests import ListRead, Request
+from turnledger.base.contract.requests import Label, ListRead, Request
 from turnledger.base.roles import OWNERS, READERS
 from turnledger.base.storage.transactions import Transaction, transact
 from turnledger.record.prices import Price, put_price, stored_price, team_prices
 
-Model = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Rate = Annotated[float, Field(ge=0, le=100_000, description="Dollars for a million tokens")]
+Model = Annotated[Label, Before(lambda name: name.strip() if isinstance(name, str) else name)]
+Rate = Annotated[float, Meta(ge=0, le=100_000, description="Dollars for a million tokens")]
 
 
 class ByModel(Request):
@@ -27,7 +28,7 @@ class NewPrice(ByModel):
     output: Rate
     cache_read: Rate | None = None
     cache_write: Rate | None = None
-    cache_write_1h: Rate | None = Field(None, alias="cacheWrite1h")
+    cache_write_1h: Rate | None = field(default=None, name="cacheWrite1h")
 
 
 class PriceView(Cuttable):
@@ -58,7 +59,7 @@ def list_prices(context: Context, query: ListRead) -> Page[PriceView]:
 
 def set_price(context: Context, new: NewPrice) -> PriceView:
     """Set a model's price. New turns take it at once, and stored ones at the next rebuild."""
-    price = Price(**dict(new), set_at=times.now(), set_by=context.caller.name)
+    price = Price(**structs.asdict(new), set_at=times.now(), set_by=context.caller.name)
     transact(context.store, lambda tx: put_price(tx, price.model, price))
     return _view(price)
 

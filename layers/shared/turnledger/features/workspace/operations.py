@@ -8,7 +8,7 @@ from functools import partial
 from typing import Annotated, cast
 
 import msgspec
-from pydantic import Field
+from msgspec import Meta
 from typing_extensions import TypedDict
 
 from turnledger.base.contract.operation import Context, Operation
@@ -35,14 +35,14 @@ NO_PUSHES = (
 _PAGE_FILES, _PAGE_SECONDS = 5_000, 20
 _WRITERS = 4  # Each may hold a descriptor for every folder of a path, and Lambda allows 1,024.
 
-_Path = Annotated[str, msgspec.Meta(max_length=paths.MAX_LENGTH)]
-_Content = Annotated[bytes, msgspec.Meta(max_length=2 * MAX_FILE_BYTES)]
-_Changes = Annotated[dict[_Path, _Content | None], msgspec.Meta(max_length=MAX_CHANGES)]
+_Path = Annotated[str, Meta(max_length=paths.MAX_LENGTH)]
+_Content = Annotated[bytes, Meta(max_length=2 * MAX_FILE_BYTES)]
+_Changes = Annotated[dict[_Path, _Content | None], Meta(max_length=MAX_CHANGES)]
 
 
 class VolumeQuery(Read):
-    path: str = Field(VOLUME, max_length=paths.MAX_LENGTH, description="A folder")
-    cursor: str | None = Field(None, max_length=paths.MAX_LENGTH)
+    path: Annotated[str, Meta(max_length=paths.MAX_LENGTH, description="A folder")] = VOLUME
+    cursor: Annotated[str, Meta(max_length=paths.MAX_LENGTH)] | None = None
 
 
 class VolumeFile(Cuttable):

@@ -5,51 +5,33 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from pydantic import TypeAdapter
-from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
-
 from turnledger import __version__
 from turnledger.base.contract.operation import JSON, Operation
+from turnledger.base.contract.parsing import alternatives
 from turnledger.base.contract.replies import Markdown, Slice
 from turnledger.base.contract.requests import ObjectRead
+from turnledger.base.contract.schemas import name_in, schemas_of, without_null
 from turnledger.base.errors import ErrorReply
 from turnledger.base.jsontext import Json
 from turnledger.serve.http.functions import operations
 
-_REFERENCE = "#/components/schemas/{model}"
 _PUBLIC = {"/health": "Whether the service is up.", "/openapi.json": "This description."}
-
-
-class Untitled(GenerateJsonSchema):
-    """A member's title only repeats its name."""
-
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
 
 
 @cache
 def description() -> Json:
     described = operations()
-    types: dict[Any, JsonSchemaMode] = {ErrorReply: "serialization", Slice: "serialization"}
-    for operation in described:
-        types[operation.request] = "validation"
-        if operation.reply not in (None, Markdown):
-            types[operation.reply] = "serialization"
-    by_type, definitions = TypeAdapter.json_schemas(
-        [(kind, mode, TypeAdapter(kind)) for kind, mode in types.items()],
-        ref_template=_REFERENCE,
-        schema_generator=Untitled,
-    )
-    schemas = {kind: schema for (kind, _), schema in by_type.items()}
-    components = definitions["$defs"]
+    replies = [shape for operation in described for shape in _shapes(operation)]
+    requests = [operation.request for operation in described]
+    schemas, components = schemas_of([ErrorReply, *replies, *requests])
     for name in set(_cuttable(components)):
         _allow_cuts(components[name])
     paths: Json = {path: {"get": _public(summary)} for path, summary in _PUBLIC.items()}
     for operation in described:
-        request = components[_name(schemas[operation.request])]
+        request = components[name_in(schemas[operation.request])]
         entry = _entry(operation, request, schemas)
         paths.setdefault(operation.path, {})[operation.method.lower()] = entry
-    for name in {_name(schemas[operation.request]) for operation in described}:
+    for name in {name_in(schemas[operation.request]) for operation in described}:
         del components[name]
     return {
         "openapi": "3.1.0",
@@ -61,13 +43,6 @@ def description() -> Json:
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
     }
-
-
-def without_null(schema: Json) -> Json:
-    """An optional argument's schema, for where it is left out rather than null."""
-    options = [option for option in schema.get("anyOf", ()) if option != {"type": "null"}]
-    rest = {key: value for key, value in schema.items() if key != "anyOf" and value is not None}
-    return rest | (options[0] if len(options) == 1 else {"anyOf": options} if options else {})
 
 
 def _entry(operation: Operation[Any], request: Json, schemas: dict[Any, Json]) -> Json:
@@ -101,10 +76,14 @@ def _entry(operation: Operation[Any], request: Json, schemas: dict[Any, Json]) -
     return entry
 
 
+def _shapes(operation: Operation[Any]) -> list[Any]:
+    """The types that its JSON reply may have. msgspec takes no union of several."""
+    shapes = [] if operation.reply in (None, Markdown) else alternatives(operation.reply)
+    return [*shapes, Slice] if issubclass(operation.request, ObjectRead) else shapes
+
+
 def _responses(operation: Operation[Any], schemas: dict[Any, Json]) -> Json:
-    shapes = [schemas[operation.reply]] if operation.reply in schemas else []
-    if issubclass(operation.request, ObjectRead):
-        shapes.append(schemas[Slice])
+    shapes = [schemas[shape] for shape in _shapes(operation)]
     content = {JSON: {"schema": {"anyOf": shapes} if shapes[1:] else shapes[0]}} if shapes else {}
     if operation.reply is Markdown:
         content["text/markdown"] = {"schema": {"type": "string"}}
@@ -119,11 +98,6 @@ def _responses(operation: Operation[Any], schemas: dict[Any, Json]) -> Json:
 def _public(summary: str) -> Json:
     success = {"description": "Success", "content": {JSON: {"schema": {"type": "object"}}}}
     return {"summary": summary, "security": [], "responses": {"200": success}}
-
-
-def _name(reference: Json) -> str:
-    name: str = reference["$ref"].rpartition("/")[2]
-    return name
 
 
 def _cuttable(components: Json) -> Iterator[str]:

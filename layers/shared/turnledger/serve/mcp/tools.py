@@ -6,11 +6,11 @@ from typing import Any
 
 from turnledger.base.budget import DEFAULT_BYTES
 from turnledger.base.contract.operation import Context, Operation
+from turnledger.base.contract.schemas import name_in, schema_of, without_null
 from turnledger.base.errors import Invalid, LedgerError
 from turnledger.base.jsontext import Json, decode, encode
 from turnledger.base.roles import READERS, Role
 from turnledger.serve.http.functions import operations
-from turnledger.serve.http.openapi import Untitled, without_null
 from turnledger.serve.mcp.messages import INVALID_PARAMS, RpcError
 
 INSTRUCTIONS = (
@@ -124,9 +124,8 @@ def _advice(name: str, error: LedgerError) -> str:
 
 def _describe(name: str, operation: Operation[Any]) -> Json:
     """With the first sentence of its description."""
-    schema = operation.request.model_json_schema(schema_generator=Untitled)
+    schema, definitions = schema_of(operation.request)
     schema["properties"].pop(_UNLISTED_FOR.get(name), None)
-    definitions = schema.get("$defs", {})
     reads = operation.method == "GET" or operation.roles == READERS
     sentence = " ".join(operation.description.split()).partition(". ")[0].removesuffix(".")
     return {
@@ -161,7 +160,7 @@ def _terse(schema: Json, definitions: Json) -> Json:
     schema = without_null(schema)
     terse = {key: schema[key] for key in _SHOWN if key in schema}
     if "$ref" in schema:
-        inner = definitions[schema["$ref"].rpartition("/")[2]]
+        inner = definitions[name_in(schema)]
         return _terse_object(inner, definitions, optional_members=False) | terse
     if "items" in schema:
         terse["items"] = _terse(schema["items"], definitions)

@@ -1,17 +1,21 @@
 """What `turnledger login` calls. Neither route needs a token."""
 
-from pydantic import Field
+from typing import Annotated
+
+from msgspec import Meta
 
 from turnledger.base.bodies import json_object
-from turnledger.base.contract.requests import Request, parse
+from turnledger.base.contract.requests import Request, matching, parse
 from turnledger.base.jsontext import encode
 from turnledger.serve.http.endpoints import Endpoint, Incoming, Outgoing
 
 
 class _Exchange(Request):
-    code: str = Field(max_length=200)
-    verifier: str = Field(max_length=200)
-    machine: str = Field(pattern=r"^[A-Za-z0-9._-]{1,64}$")
+    code: Annotated[str, Meta(max_length=200)]
+    verifier: Annotated[str, Meta(max_length=200)]
+    machine: Annotated[
+        str, matching("[A-Za-z0-9._-]{1,64}", "1 to 64 letters, digits or characters from `._-`")
+    ]
 
 
 def _describe(incoming: Incoming) -> Outgoing:

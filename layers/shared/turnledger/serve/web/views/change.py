@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from turnledger.base.contract.requests import parse
 from turnledger.base.errors import Forbidden
 from turnledger.base.roles import READERS
 from turnledger.features.changes import wording
@@ -23,7 +24,7 @@ def show_change(request: PageRequest) -> Outgoing:
         raise Forbidden("This token may not read the ledger; log in with one that may.")
     reader = request.reader
     content = kept_content(reader, request.id)
-    checkout = DiffCheckout.model_validate(content.checkout)
+    checkout = parse(DiffCheckout, content.checkout)
     review, _ = review_of(reader, content.files, checkout, content.scope)
     files = zip(content.files, review["files"], strict=True)
     pieces = [piece for file, reviewed in files for piece in pieces_of(file, reviewed)]
