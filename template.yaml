@@ -155,7 +155,7 @@ Globals:
         TURNLEDGER_AUDIT_RETENTION_DAYS: !Ref AuditRetentionDays
         POWERTOOLS_METRICS_NAMESPACE: Turnledger
         POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName
-        # Or else pydantic reads every package's metadata at each cold start, in search of plugins.
+        # genai-prices loads pydantic, which would read every package's metadata for plugins.
         PYDANTIC_DISABLE_PLUGINS: __all__
 
 Resources:

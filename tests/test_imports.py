@@ -14,7 +14,8 @@ from turnledger.derived.evidence.examine import examine
 from turnledger.record.evidence import Evidence
 
 EVIDENCE = {"turnledger.derived.evidence.examine", "turnledger.derived.evidence.shell.runs"}
-POSTING = {"turnledger.features.ingest.commit", "turnledger.derived.reconcile", "genai_prices"}
+PRICING = {"genai_prices", "pydantic"}
+POSTING = {"turnledger.features.ingest.commit", "turnledger.derived.reconcile", *PRICING}
 OTHER_WAYS_IN = {"jinja2", "botocore", "httpx2", "aws_lambda_powertools"}
 TOKENS = {"turnledger.features.access.tokens"}
 
@@ -47,7 +48,7 @@ def transcript(tmp_path):
 
 
 def test_the_hook_itself_imports_no_library():
-    libraries = {"click", "msgspec", "pydantic", "re2", "sqlite3", "dataclasses", "psutil"}
+    libraries = {"click", "msgspec", "re2", "sqlite3", "dataclasses", "psutil"}
     assert imported_by("import turnledger.capture.hook") & libraries == set()
 
 
@@ -88,7 +89,7 @@ def test_a_reading_command_imports_neither_ingest_nor_the_page(transcript, comma
 def test_an_import_that_finds_no_change_imports_no_feature(transcript):
     # A file that has only just been written is read again, which takes a few tries to pass.
     tries = (imported_by(COMMAND, "import", transcript) for _ in range(8))
-    assert any("pydantic" not in modules for modules in tries)
+    assert any("turnledger.base.contract.operation" not in modules for modules in tries)
 
 
 @pytest.mark.parametrize(
@@ -105,5 +106,5 @@ def test_an_import_that_finds_no_change_imports_no_feature(transcript):
 )
 def test_a_function_starts_without_what_only_some_requests_need(function, more):
     code = f"from turnledger.serve.http.functions import endpoints; endpoints({function!r})"
-    seldom = {"genai_prices", "tree_sitter", "authlib", "pygments", "httpx2", "boto3"}
+    seldom = {*PRICING, "tree_sitter", "authlib", "pygments", "httpx2", "boto3"}
     assert imported_by(code) & (seldom | more) == set()

@@ -68,7 +68,7 @@ def test_search_pages_and_shows_the_line_around_the_match(api):
     ("path", "query", "status", "cause"),
     [
         ("/api/gv/turns/other", {}, 404, "no turn other"),
-        (TURN, {"mode": "short"}, 400, "'facts' or 'full'"),
+        (TURN, {"mode": "short"}, 400, "'full' or 'summary'"),
         (TURN, {"maxBytes": 1999}, 400, "2000"),
         (f"{TURN}/events", {"limit": 0}, 400, "limit"),
         (f"{TURN}/events", {"offset": -1}, 400, "offset"),

@@ -12,7 +12,7 @@ from turnledger.base.ids import is_id
 from turnledger.base.jsontext import Json
 from turnledger.client.base import BaseClient, route, wire_names
 
-if TYPE_CHECKING:  # These modules import pydantic, which a client has no use for.
+if TYPE_CHECKING:  # A client has no use for the features that these modules load.
     from turnledger.features.decisions.views import DecisionView
     from turnledger.features.flows.turn_context import TurnContext
     from turnledger.features.flows.views import FlowView

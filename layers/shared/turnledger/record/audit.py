@@ -1,19 +1,17 @@
 """The audit log: who read the workspace, who was given access, and who took data away."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from msgspec import Struct
 
 from turnledger.base import times
+from turnledger.base.contract.operation import Context
 from turnledger.base.errors import LedgerError
 from turnledger.base.ids import derived_id, digest, new_id
 from turnledger.base.roles import LOCAL, Caller
 from turnledger.base.storage.tables import Table
 from turnledger.base.storage.transactions import Transaction, transact
-
-if TYPE_CHECKING:  # It needs pydantic, which the indexer starts sooner without.
-    from turnledger.base.contract.operation import Context
 
 AuditAction = Literal[
     "file", "login", "token", "person", "project", "delete", "redact", "restore", "export"
@@ -79,7 +77,7 @@ def audit(
 
 
 def audit_ahead(
-    context: "Context", action: AuditAction, target: str | None = None, detail: str | None = None
+    context: Context, action: AuditAction, target: str | None = None, detail: str | None = None
 ) -> None:
     """Store an entry before work that takes many transactions, or none.
 
@@ -92,7 +90,7 @@ def audit_ahead(
     context.store.sync()
 
 
-def audit_export(context: "Context", target: str | None, detail: str) -> None:
+def audit_export(context: Context, target: str | None, detail: str) -> None:
     """No entry, no export: but whoever has the store may rescue it from a full or failing disk."""
     try:
         audit_ahead(context, "export", target, detail)

@@ -5,10 +5,11 @@ To a caller, a record outside its projects does not exist.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import Self, TypeVar
 
 from msgspec import structs
 
+from turnledger.base.contract.operation import Context
 from turnledger.base.errors import Forbidden
 from turnledger.base.storage.interface import Store
 from turnledger.base.storage.listing import (
@@ -41,9 +42,6 @@ from turnledger.record.projects import Project, projects_in
 from turnledger.record.totals import Totals
 from turnledger.record.turns import BRIEFS, SHARES, Turn, TurnBrief, turn_named, visible
 
-if TYPE_CHECKING:  # It needs pydantic, which the indexer starts sooner without.
-    from turnledger.base.contract.operation import Context
-
 Record = TurnBrief | Session | Flow | Decision | Kontask
 R = TypeVar("R", bound=Record)
 Holder = TypeVar("Holder", Session, Flow)
@@ -59,7 +57,7 @@ class ProjectReader(ProjectDirectory):
         self._flows: dict[str, Flow | None] = {}
 
     @classmethod
-    def of(cls, context: "Context") -> Self:
+    def of(cls, context: Context) -> Self:
         return cls(context.store, context.caller.projects)
 
     # Records by id

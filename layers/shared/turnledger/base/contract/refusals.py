@@ -64,7 +64,8 @@ def _in_words(kind: inspect.Type) -> str:
         case inspect.UnionType(types=options):
             return ", or ".join(_in_words(each) for each in options if each != inspect.NoneType())
         case inspect.LiteralType(values=values):
-            return ("one of " if values[1:] else "") + ", ".join(map(str, values))
+            *others, last = map(repr, values)
+            return f"{', '.join(others)} or {last}" if others else last
         case inspect.BoolType():
             return "true or false"
         case inspect.IntType(ge=least, le=most):
@@ -80,5 +81,5 @@ def _in_words(kind: inspect.Type) -> str:
 
 def _limits(least: float | None, most: float | None, unit: str = "") -> str:
     if least is None:
-        return "" if most is None else f" of at most {most:,}{unit}"
-    return f" of {least:,} or more{unit}" if most is None else f" of {least:,} to {most:,}{unit}"
+        return "" if most is None else f" of at most {most}{unit}"
+    return f" of {least} or more{unit}" if most is None else f" of {least} to {most}{unit}"

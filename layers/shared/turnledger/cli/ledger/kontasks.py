@@ -53,7 +53,7 @@ def list_(as_json: bool, **query: object) -> None:
 @options.as_json
 def show(id: str, as_json: bool) -> None:
     """Show a kontask and its choices. The web page shows its card."""
-    from turnledger.features.kontasks.documents import choices_of  # It loads pydantic.
+    from turnledger.features.kontasks.documents import choices_of  # It loads the record.
 
     with connect() as client:
         kontask = client.whole(route(_ONE, id))

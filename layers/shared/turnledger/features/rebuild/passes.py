@@ -12,6 +12,7 @@ from turnledger.base.storage.tables import FIRST, Table
 from turnledger.base.storage.transactions import Transaction
 from turnledger.derived.moves import move_decision, move_kontask
 from turnledger.features.changes.kept import texts_of
+from turnledger.features.kontasks.documents import card_of
 from turnledger.features.rebuild.cleaning import Cleaner
 from turnledger.record import lists
 from turnledger.record.audit import AUDIT, EVERYTHING, lists_of
@@ -33,8 +34,6 @@ def _decision(tx: Transaction, id: str, cleaner: Cleaner) -> None:
 
 
 def _kontask(tx: Transaction, id: str, cleaner: Cleaner) -> None:
-    from turnledger.features.kontasks.documents import card_of  # The indexer seldom needs pydantic.
-
     if stored := tx.get(KONTASKS, id):
         document = watch_document(tx, id)
         if (cleaned := cleaner.value(document)) is not document:

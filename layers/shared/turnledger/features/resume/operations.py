@@ -121,7 +121,7 @@ def _fitted(heading: str, state: State) -> list[Entry]:
         lines = lines_of(state, detail)
         if most_tokens(_text(heading, lines)) <= _MOST_TOKENS:
             return lines
-    dropped: list[str] = field(default_factory=list)
+    dropped: list[str] = []
     while True:
         # What was asked and said is the easiest to read elsewhere, and the state comes after it.
         spare = next((line for line in lines if line.label != TESTS_FAILING), lines[0])
