@@ -8,6 +8,7 @@ however many there are.
 
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from turnledger.base.ids import digest
 from turnledger.base.storage.listing import Source
@@ -178,6 +179,7 @@ def index_queues() -> list[str]:
     return in_all_projects(_TO_INDEX)
 
 
+@lru_cache(maxsize=256)
 def _by_text(kind: str, text: str) -> str:
     """Free text stays out of keys."""
     return f"{kind}:{digest(text)[:16]}"

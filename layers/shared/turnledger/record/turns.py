@@ -70,6 +70,7 @@ class TurnBrief(Struct, frozen=True, kw_only=True, omit_defaults=True):
     created_at: str
     posted_by: str
     project: str = lists.NO_PROJECT
+    root: str | None = None
     branch: str | None = None
     agent: str | None = None
     """Its `provider`."""
@@ -154,7 +155,6 @@ class Turn(TurnBrief, frozen=True, kw_only=True):
     derivation: int = 0
     """The version of the derivation that made it."""
     parent_time: str | None = None
-    root: str | None = None
     basis: str = ""
     """With `project` and `root`, its attribution."""
     task: str | None = None

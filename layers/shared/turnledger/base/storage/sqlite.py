@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from turnledger.base.errors import LedgerError
 from turnledger.base.sequences import in_batches
@@ -60,7 +61,8 @@ _DATA = "CAST(coalesce(rows.data, (SELECT data FROM chunks WHERE id = rows.chunk
 _VALUE = f"{_DATA}, CAST(version AS TEXT)"
 _EVERY_ROW = f"SELECT CAST(pk AS BLOB), CAST(sk AS BLOB), {_DATA}, CAST(version AS BLOB) FROM rows"
 _GET = f"SELECT {_VALUE} FROM rows WHERE pk = ? AND sk = ?"
-_GET_MANY = f"SELECT {_VALUE} FROM (VALUES %s) LEFT JOIN rows ON pk = column1 AND sk = column2"
+_OF_KEYS = "FROM (VALUES %s) LEFT JOIN rows ON pk = column1 AND sk = column2"
+_GET_MANY, _VERSIONS = f"SELECT {_VALUE} {_OF_KEYS}", f"SELECT CAST(version AS TEXT) {_OF_KEYS}"
 _QUERY = f"SELECT sk, {_VALUE} FROM rows WHERE pk = ? AND sk BETWEEN ? AND ? ORDER BY sk %s LIMIT ?"
 _PUT = """INSERT INTO rows VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (pk, sk) DO UPDATE SET
     version = excluded.version, expires = excluded.expires,
@@ -115,13 +117,9 @@ class SqliteStore:
         return self._row(key, *found[0]) if found else None
 
     def get_many(self, keys: Sequence[Key]) -> list[Row | None]:
-        found = []
-        for batch in in_batches(keys, _BATCH):
-            sql = _GET_MANY % ",".join(["(?,?)"] * len(batch))
-            found += self._file.select(sql, list(chain.from_iterable(batch)))
         return [
             column and self._row(key, data, column)
-            for key, (data, column) in zip(keys, found, strict=True)
+            for key, (data, column) in zip(keys, self._for_each(keys, _GET_MANY), strict=True)
         ]
 
     def query(
@@ -215,9 +213,10 @@ class SqliteStore:
         self._file.rewrite()
 
     def _apply(self, writes: Sequence[Write]) -> str:
-        for write in writes:
-            if write.expect is not None and write.expect != self._version(write.key):
-                raise Contended(write.key)
+        expected = {write.key: write.expect for write in writes if write.expect is not None}
+        for key, (column,) in zip(expected, self._for_each([*expected], _VERSIONS), strict=True):
+            if expected[key] != (ABSENT if column is None else version_in(column)):
+                raise Contended(key)
         self._sweep_when_due(len(writes))
         version = new_version()
         self._db.executemany(
@@ -245,9 +244,12 @@ class SqliteStore:
             raise self._file.damaged()
         return Row(key, data, version_in(column))
 
-    def _version(self, key: Key) -> str:
-        found = self._db.execute("SELECT version FROM rows WHERE pk = ? AND sk = ?", key).fetchone()
-        return version_in(str(found[0])) if found else ABSENT
+    def _for_each(self, keys: Sequence[Key], sql: str) -> list[Any]:
+        found = []
+        for batch in in_batches(keys, _BATCH):
+            values = list(chain.from_iterable(batch))
+            found += self._file.select(sql % ",".join(["(?,?)"] * len(batch)), values)
+        return found
 
     def _place(self, data: bytes) -> tuple[int | None, bytes | None]:
         """The `chunk` and `data` columns of a row."""

@@ -3,6 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Mapping
+from itertools import starmap
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -124,6 +125,8 @@ def transact(store: Store, work: Callable[[Transaction], T], known: Known | None
     while True:
         tx, started = Transaction(store, known, is_retry=rounds > 0), time.monotonic()
         result = work(tx)
+        if not rounds:
+            started = time.monotonic()  # A retry need not repeat the first attempt's slow parts.
         try:
             version = store.commit(writes) if (writes := tx.writes()) else ABSENT
         except Contended:
@@ -167,16 +170,18 @@ def _writes(key: Key, row: Row | None, change: _Change) -> list[Write]:
         if row and row.data == data:
             return []
         write = Put(key, data, _version(row), table.expires(record))
-    old, new = _pointers(change, table.read(row)), _pointers(change, record)
-    added = (Put(pointer, b"", expires=table.expires(record)) for pointer in sorted(new - old))
-    return [write, *added, *map(Delete, sorted(old - new))]
+    old, new = _places(change, table.read(row)), _places(change, record)
+    added, removed = (starmap(table.pointer, sorted(each)) for each in (new - old, old - new))
+    puts = (Put(pointer, b"", expires=table.expires(record)) for pointer in added)
+    return [write, *puts, *map(Delete, removed)]
 
 
-def _pointers(change: _Change, record: Any) -> set[Key]:
+def _places(change: _Change, record: Any) -> set[tuple[str, str]]:
+    """Each list that holds the record, and its position there."""
     if record is None:
         return set()
     position = change.table.position(change.id, record)
-    return {change.table.pointer(name, position) for name in change.table.lists(record)}
+    return {(name, position) for name in change.table.lists(record)}
 
 
 def _version(row: Row | None) -> str:

@@ -23,7 +23,7 @@ from turnledger.derived.titles import pass_title, retitle_flow
 from turnledger.record import lists
 from turnledger.record.flows import FLOWS, SESSIONS, Opening, Session, ensure_flow
 from turnledger.record.membership import bind
-from turnledger.record.turns import TURNS, Turn, cursor_from
+from turnledger.record.turns import BRIEFS, TURNS, Turn, TurnBrief, cursor_from
 
 # Unrelated work follows one after another on these.
 _SHARED_NAMES = """
@@ -90,7 +90,7 @@ def _looks_back(session: Session, turn: Turn) -> bool:
     return opening.may_follow or bool(session.follows)
 
 
-def _ways(turn: Turn, *, after_clear: bool) -> Iterator[_Way]:
+def _ways(turn: TurnBrief, *, after_clear: bool) -> Iterator[_Way]:
     """The surest first."""
     if not turn.project:
         return
@@ -201,7 +201,7 @@ def _take_as_cleared(tx: Transaction, id: str, first: Turn, way: _Way) -> bool:
     window = Window(1, since=first.created_at, until=_moved(first.created_at, way.within_seconds))
     went_on = list_records(
         tx.store,
-        TURNS,
+        BRIEFS,
         [Source(lists.main_thread(id))],
         window,
         lambda turn: turn.created_at > first.created_at,
@@ -215,11 +215,11 @@ def _take_as_cleared(tx: Transaction, id: str, first: Turn, way: _Way) -> bool:
 
 def _turn_before(
     store: Store, first: Turn, way: _Way, beside: Session | None = None
-) -> Turn | None:
+) -> TurnBrief | None:
     """With `beside`, one that a third session began after that one had."""
     left_out = (first.session_id, beside and beside.id)
 
-    def keep(turn: Turn) -> bool:
+    def keep(turn: TurnBrief) -> bool:
         is_other = turn.state == "posted" and turn.session_id not in left_out
         is_alike = not way.is_clear or turn.agent == first.agent
         return is_other and is_alike and way in _ways(turn, after_clear=True)
@@ -228,7 +228,7 @@ def _turn_before(
     if beside:
         since = max(since, beside.opening.at if beside.opening else beside.created_at)
     window = Window(1, cursor_from(first), since)
-    return next(iter(list_records(store, TURNS, [Source(way.turns)], window, keep).records), None)
+    return next(iter(list_records(store, BRIEFS, [Source(way.turns)], window, keep).records), None)
 
 
 def _moved(time: str, seconds: int) -> str:
