@@ -4,18 +4,20 @@ A member's type may carry rules, as in `Annotated[str, After(str.strip)]`. Each 
 gives it back, perhaps changed, or raises ValueError with the cause and the fix.
 """
 
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Set
 from functools import cache, partial
-from types import MappingProxyType, NoneType, UnionType
-from typing import Annotated, Any, NamedTuple, Union, dataclass_transform, get_args, get_origin
+from math import inf
+from types import UnionType
+from typing import Annotated, Any, Union, dataclass_transform, get_args, get_origin
 
-from msgspec import Struct, StructMeta, convert, field, structs
+from msgspec import Meta, Struct, StructMeta, convert, field, structs
 
 from turnledger.base.contract.scalars import as_bool, as_float, as_int
 from turnledger.base.jsontext import Json
 
 Step = Callable[[Any], Any]
 
+_UNIONS = (Union, UnionType)
 _SCALARS: dict[type, Step] = {bool: as_bool, int: as_int, float: as_float}
 
 
@@ -44,27 +46,30 @@ class _KeywordOnly(StructMeta):
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(field,))
 class Model(Struct, metaclass=_KeywordOnly, rename="camel", forbid_unknown_fields=True, dict=True):
-    _given = frozenset[str]()  # These two have no annotation, which would make them members.
-    _unknown = MappingProxyType[str, Any]({})
+    _sent = dict[str, Any]()  # With an annotation, it would be a member.
 
     @property
     def given(self) -> Set[str]:
-        """The members that were sent, by their names on the wire."""
-        return self._given
+        """The names of the members that were sent, as on the wire."""
+        return self._sent.keys()
 
     @property
-    def unknown(self) -> Mapping[str, Any]:
-        """The other members that were sent, if the class allows any."""
-        return self._unknown
+    def unknown(self) -> Json:
+        """The members that were sent and are not declared, if the class allows any."""
+        members = members_of(type(self))
+        return {name: value for name, value in self._sent.items() if name not in members}
 
     def known(self) -> Json:
         """Every declared member, by its name on the wire."""
-        return dict(zip(members_of(type(self)), structs.astuple(self), strict=True))
+        return {name: getattr(self, each.name) for name, each in members_of(type(self)).items()}
 
     def present(self) -> Json:
         """The unknown members, and then the declared ones that are not null."""
-        known = zip(members_of(type(self)), structs.astuple(self), strict=True)
-        return self._unknown | {name: value for name, value in known if value is not None}
+        present = self.unknown
+        for name, member in members_of(type(self)).items():
+            if (value := getattr(self, member.name)) is not None:
+                present[name] = value
+        return present
 
     @classmethod
     def prepare(cls, sent: Json) -> Json:
@@ -75,6 +80,10 @@ class Model(Struct, metaclass=_KeywordOnly, rename="camel", forbid_unknown_field
         """A rule for all the members together, once each is read. Raises ValueError."""
 
 
+def is_model(kind: object) -> bool:
+    return isinstance(kind, _KeywordOnly)
+
+
 @cache
 def members_of(model: type[Model]) -> dict[str, structs.FieldInfo]:
     """By their names on the wire."""
@@ -83,26 +92,24 @@ def members_of(model: type[Model]) -> dict[str, structs.FieldInfo]:
 
 def read(kind: Any, value: object, creates: bool) -> Any:
     """The value as that type. Raises ValueError, whose text may quote it."""
-    before, after = _step(kind, Before, creates), _step(kind, After, creates)
-    value = convert(before(value) if before else value, kind)
+    exact, before, after = _steps(kind, creates)
+    value = convert(before(value) if before and type(value) not in exact else value, kind)
     return after(value) if after else value
 
 
 def read_model(model: type[Model], creates: bool, sent: object) -> Any:
-    """As `read`."""
+    """As `read`, with one call of msgspec for all the members."""
     if not isinstance(sent, dict):
         return convert(sent, model)
-    plan, values = _plan(model, creates), dict(model.prepare(sent))
-    for name, step in plan.before:
-        if name in values:
-            values[name] = step(values[name])
+    (befores, afters), values = _plan(model, creates), model.prepare(sent).copy()
+    for name, exact, before in befores:
+        if name in values and type(values[name]) not in exact:
+            values[name] = before(values[name])
     request = convert(values, model)
-    for name, step in plan.after:
-        setattr(request, name, step(getattr(request, name)))
-    request._given = plan.names.intersection(values)
-    if len(values) > len(request._given):
-        unknown = {name: value for name, value in values.items() if name not in plan.names}
-        request._unknown = MappingProxyType(unknown)
+    for name, attribute, after in afters:
+        if name in values:
+            setattr(request, attribute, after(getattr(request, attribute)))
+    request._sent = values
     request.validate()
     return request
 
@@ -111,54 +118,65 @@ def alternatives(kind: Any) -> list[Any]:
     """The types that a union or an annotation holds, bare of their own annotations."""
     if get_origin(kind) is Annotated:
         return alternatives(get_args(kind)[0])
-    if get_origin(kind) in (Union, UnionType):
+    if get_origin(kind) in _UNIONS:
         return [bare for option in get_args(kind) for bare in alternatives(option)]
     return [kind]
 
 
-class _Plan(NamedTuple):
-    names: frozenset[str]
-    before: list[tuple[str, Step]]
-    """By the name on the wire."""
-    after: list[tuple[str, Step]]
-    """By the attribute's name."""
+def most_items(kind: Any) -> float:
+    """Of a list. A longer one is refused whole, with no look at its items."""
+    if get_origin(kind) not in (Annotated, *_UNIONS):
+        return kind.max_length or inf if isinstance(kind, Meta) else inf
+    return min(map(most_items, get_args(kind)))
 
 
 @cache
-def _plan(model: type[Model], creates: bool) -> _Plan:
-    members = members_of(model)
-    plan = _Plan(frozenset(members), [], [])
-    for name, member in members.items():
-        if step := _step(member.type, Before, creates):
-            plan.before.append((name, step))
-        if step := _step(member.type, After, creates):
-            plan.after.append((member.name, step))
-    return plan
+def _plan(
+    model: type[Model], creates: bool
+) -> tuple[list[tuple[str, Set[type], Step]], list[tuple[str, str, Step]]]:
+    befores, afters = [], []
+    for name, member in members_of(model).items():
+        exact, before, after = _steps(member.type, creates)
+        if before:
+            befores.append((name, exact, before))
+        if after:
+            afters.append((name, member.name, after))
+    return befores, afters
 
 
 @cache
-def _step(kind: Any, stage: type[Rule], creates: bool) -> Step | None:
-    """All that is done to a value of this type before or after msgspec checks it, if anything."""
+def _steps(kind: Any, creates: bool) -> tuple[Set[type], Step | None, Step | None]:
+    """The types of value that need no step before msgspec's check; that step; and the one after."""
+    types, rules = alternatives(kind), _rules(kind, Before, creates)
+    before = _in_turn([rules, *map(_SCALARS.get, types)])
+    return set() if rules else set(types), before, _rules(kind, After, creates)
+
+
+def _rules(kind: Any, stage: type[Rule], creates: bool, most: float = inf) -> Step | None:
+    """Those of one stage, for the value and all that it holds."""
     origin, arguments = get_origin(kind), get_args(kind)
-    inner = partial(_step, stage=stage, creates=creates)
     if origin is Annotated:
         stages = (After, OnCreate) if stage is After and creates else stage
-        rules = [rule.apply for rule in arguments[1:] if isinstance(rule, stages)]
-        steps = [inner(arguments[0]), *rules]
+        own = [rule.apply for rule in arguments[1:] if isinstance(rule, stages)]
+        steps = [_rules(arguments[0], stage, creates, most_items(kind)), *own]
         return _in_turn(steps[::-1] if stage is Before else steps)  # From the outside, and back.
-    if origin in (Union, UnionType):
-        # Where either kind of number will do, 5.0 stays as it is.
-        kept = {NoneType, float}.intersection(alternatives(kind))
-        step = _in_turn([inner(option) for option in arguments])
-        return step and (lambda value: value if type(value) in kept else step(value))
+    if origin in _UNIONS:
+        step = _in_turn([_rules(option, stage, creates) for option in arguments])
+        return step and partial(_unless_null, step)
     if origin is list:
-        item = inner(arguments[0])
-        return item and (lambda value: list(map(item, value)) if type(value) is list else value)
-    if stage is After:
-        return None
-    if isinstance(kind, _KeywordOnly):
-        return partial(read_model, kind, creates)  # type: ignore[arg-type]
-    return _SCALARS.get(kind)
+        step = _rules(arguments[0], stage, creates)
+        return step and partial(_each, step, most)
+    if stage is Before and is_model(kind):
+        return partial(read_model, kind, creates)
+    return None
+
+
+def _unless_null(step: Step, value: object) -> object:
+    return None if value is None else step(value)
+
+
+def _each(step: Step, most: float, items: object) -> object:
+    return list(map(step, items)) if isinstance(items, list) and len(items) <= most else items
 
 
 def _in_turn(steps: list[Step | None]) -> Step | None:

@@ -9,7 +9,14 @@ from typing import Any, get_args, get_origin
 
 from msgspec import ValidationError, inspect
 
-from turnledger.base.contract.parsing import Model, alternatives, members_of, read
+from turnledger.base.contract.parsing import (
+    Model,
+    alternatives,
+    is_model,
+    members_of,
+    most_items,
+    read,
+)
 from turnledger.base.jsontext import Json
 
 _MOST_FAULTS = 3
@@ -24,7 +31,7 @@ def _faults(kind: Any, value: object, place: str, creates: bool) -> Iterator[str
     try:
         read(kind, value, creates)
     except ValueError as error:
-        inner = _inner_faults(alternatives(kind)[0], value, place and f"{place}.", creates)
+        inner = _inner_faults(kind, value, place and f"{place}.", creates)
         place = place or "The request"
         if first := next(inner, None):
             yield first
@@ -36,11 +43,12 @@ def _faults(kind: Any, value: object, place: str, creates: bool) -> Iterator[str
 
 
 def _inner_faults(kind: Any, value: object, prefix: str, creates: bool) -> Iterator[str]:
-    if get_origin(kind) is list and isinstance(value, list):
+    bare = alternatives(kind)[0]
+    if get_origin(bare) is list and isinstance(value, list) and len(value) <= most_items(kind):
         for index, item in enumerate(value):
-            yield from _faults(get_args(kind)[0], item, f"{prefix}{index}", creates)
-    elif isinstance(kind, type) and issubclass(kind, Model) and isinstance(value, dict):
-        yield from _member_faults(kind, kind.prepare(value), prefix, creates)
+            yield from _faults(get_args(bare)[0], item, f"{prefix}{index}", creates)
+    elif is_model(bare) and isinstance(value, dict):
+        yield from _member_faults(bare, bare.prepare(value), prefix, creates)
 
 
 def _member_faults(model: type[Model], sent: Json, prefix: str, creates: bool) -> Iterator[str]:

@@ -21,9 +21,7 @@ def as_bool(value: object) -> object:
 
 
 def as_int(value: object) -> object:
-    if isinstance(value, int):
-        return int(value)
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
+    if isinstance(value, int | float) and abs(value) < 2**63 and value == int(value):
         return int(value)
     if isinstance(value, str) and (whole := _WHOLE.fullmatch(value.strip())):
         with suppress(ValueError):

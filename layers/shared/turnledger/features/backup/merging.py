@@ -123,7 +123,7 @@ def merge_turn(store: Store, line: lines.TurnLine) -> Result:
     )
     # It was unwrapped when it was first posted, and what is left is the user's own.
     posted.envelope["prompt"] = line.turn.prompt.present()
-    if earlier := earlier_versions(dict(line.turn.unknown)):
+    if earlier := earlier_versions(line.turn.unknown):
         posted.envelope[EARLIER_VERSIONS] = earlier
     mode: Mode = "grow" if line.state == "posted" else "open"
     post = partial(store_turn, store, at=line.posted_at, by=line.posted_by, mode=mode)

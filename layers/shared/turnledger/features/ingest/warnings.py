@@ -1,6 +1,6 @@
 """What a posted turn holds that is stored without being understood."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from turnledger.base.figures import some
 from turnledger.base.jsontext import Json
@@ -47,7 +47,7 @@ def _warnings(turn: WireTurn, posted: Posted) -> Iterator[str]:
     yield from _about_events(posted.events)
 
 
-def _unread(figures: Mapping[str, object]) -> Iterator[str]:
+def _unread(figures: Json) -> Iterator[str]:
     for name, value in figures.items():
         is_read = name in _OTHER_COUNTS and spellings.is_count(value)
         if not (is_read or value is None or name in ("serviceTier", *_DERIVED_FIGURES)):

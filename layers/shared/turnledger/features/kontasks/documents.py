@@ -88,7 +88,7 @@ def _as_posted(part: OpenRequest) -> Json:
         for name, value in part.known().items()
         if name in part.given
     }
-    return {**known, **part.unknown}
+    return known | part.unknown
 
 
 def _choice(posted: object) -> Choice:

@@ -85,7 +85,7 @@ def list_kontasks(context: Context, query: KontasksQuery) -> Page[KontaskLine]:
 
 def change_kontask(context: Context, change: KontaskChange) -> KontaskView:
     """Answer a kontask with `choice`, once; or update members of its document."""
-    caller, members = context.caller, dict(change.unknown)
+    caller, members = context.caller, change.unknown
     if change.choice is not None and caller.role not in REVIEWERS:
         raise Forbidden("An agent may not answer a kontask; use a token for owner or reviewer.")
     if change.choice is None and members and caller.role not in WRITERS:
