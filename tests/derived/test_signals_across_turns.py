@@ -98,6 +98,10 @@ ALL, TRACKED = committing("git add -A && git commit -m Fix"), committing("git co
         [edit("README.md"), TRACKED],
         [bash("git add src/b.py"), commit("1a2b3c4")],
         [bash("git add a.py"), commit("1a2b3c4")],
+        [
+            bash("git add src/a.py b.py", "fatal: pathspec 'b.py' did not match any files"),
+            commit("1a2b3c4"),
+        ],
         [bash("git add src/a.py README.md"), commit("1a2b3c4")],
         [bash("git status -s", " M README.md"), ALL],
         [bash("git status -s", "?? src/a.py\n M README.md"), TRACKED],

@@ -12,6 +12,11 @@ pytestmark = on_sqlite
 MADE = "[tax 1a2b3c4] Add rates\n 1 file changed"
 UNTRACKED = "Untracked files:\n\tdocs/\n\nnothing added to commit but untracked files present"
 CLEAN = "nothing to commit, working tree clean"
+UNMATCHED = bash(
+    "git add docs/tax.md tax.py && git add docs",
+    "Exit code 128\nfatal: pathspec 'tax.py' did not match any files",
+    error=True,
+)
 
 
 def committing(staging, output=MADE, options="-m"):
@@ -26,7 +31,10 @@ def committing(staging, output=MADE, options="-m"):
         ([bash("git add /work/shop/src"), commit("1a2b3c4")], True),
         ([commit("1a2b3c4"), bash("git status", UNTRACKED)], True),
         ([commit("1a2b3c4"), bash("git status --short", " M docs/tax.md")], True),
+        ([UNMATCHED, committing("git add src/rates.py")], True),
+        ([committing("git -C /work/shop/src add rates.py")], True),
         ([committing("git add src docs")], False),
+        ([committing("cd $PACKAGE && git add rates.py")], False),
         ([committing("git add -A")], False),
         ([committing("git add src/rates.py", options="-am")], False),
         ([committing("git add src/rates.py", MADE.replace("1 file", "2 files"))], False),

@@ -19,6 +19,7 @@ from turnledger.derived.evidence.shell.runs import find_runs
 from turnledger.derived.evidence.shipping.branches import first_branch_shown, last_switch
 from turnledger.derived.evidence.shipping.commit_loops import uncounted_loops
 from turnledger.derived.evidence.shipping.commits import MAY_COMMIT, find_commits
+from turnledger.derived.evidence.shipping.contents import note_contents
 from turnledger.derived.evidence.shipping.deploys import DEPLOYS, find_deploys
 from turnledger.derived.evidence.shipping.experiments import MAKES_REPOSITORY
 from turnledger.derived.evidence.shipping.pushes import (
@@ -26,7 +27,6 @@ from turnledger.derived.evidence.shipping.pushes import (
     find_pull_requests,
     find_pushes,
 )
-from turnledger.derived.evidence.shipping.staging import note_contents
 from turnledger.derived.evidence.shipping.unanswered import find_unanswered
 from turnledger.derived.evidence.signals.destruction import OF_CONCERN
 from turnledger.derived.evidence.signals.rules import find_signals
@@ -65,16 +65,16 @@ def examine(
 
     `answer` is its final response. Files are named from `root`, or from `cwd` without one.
     """
-    calls = find_calls(events)
+    calls, folders = find_calls(events), Folders(cwd, root)
     uses = read_calls(events, calls, tools)
     runs = find_runs(events, uses, (_WORTH_PARSING, MAY_EDIT, MAY_BE_OPAQUE), cwd)
     parsed = [run for run in runs if run.steps or run.outputs]
-    patches, unseen_edits = find_patches(uses, parsed, Folders(cwd, root))
+    patches, unseen_edits = find_patches(uses, parsed, folders)
     commits, seen = find_commits(runs, cwd), NOT_LOOKED_AT
-    note_contents(commits, runs, cwd)
+    note_contents(commits, runs, folders.shown)
     if tree:
         reading = TreeReading(tree, events, uses, runs)
-        commits, seen = reading.commits(commits), reading.edits(patches, Folders(cwd, root))
+        commits, seen = reading.commits(commits), reading.edits(patches, folders)
     unseen_edits = [edit for edit in unseen_edits if edit.event > seen.covered]
     # More lines in a file that the turn edited anyway are mostly a formatter's: no signal.
     named = {patch.new for patch in patches}
@@ -85,7 +85,7 @@ def examine(
         edits=list_edits(patches),
         unseen_edits=unseen_edits,
         opaque=[each for each in find_opaque(events, uses, parsed) if each.event > seen.covered],
-        written=find_written(events, parsed, every, unseen_edits, Folders(cwd, root)),
+        written=find_written(events, parsed, every, unseen_edits, folders),
         failures=find_failures(events, uses, cwd, tools),
         commits=commits,
         commit_loops=uncounted_loops(parsed, commits),
@@ -112,7 +112,7 @@ def examine(
         mark_mended(events, uses, runs, found)
     found.too_large = [run.event for run in runs if run.is_too_large]
     found.too_large += [edit.event for edit in found.edits[MAX_EDITS - 1 :]]
-    found.stages = find_stages(found, runs, Folders(cwd, root), tree)
+    found.stages = find_stages(found, runs, folders, tree)
     found.signals = find_signals(events, uses, runs, patches, found, cwd=cwd, answer=answer)
     if len(every) > len(patches):
         found.edits = list_edits(every)
