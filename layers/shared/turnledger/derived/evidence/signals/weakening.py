@@ -24,7 +24,7 @@ _SKIP = Pattern(
     r"^(?:pytest\.(?:skip|xfail)|self\.skipTest|t\.Skip\w*|\$this->markTestSkipped)\(",
     r"^(?:#\[ignore|@(?:module)?tag :skip|\[Ignore|\[\w+\(Skip ?=|(?:skip|pending)(?: ['\"]|$))",
 )
-_DECLARATION = Pattern(
+TEST_DECLARATION = Pattern(
     r"^(?:async )?(?:def|func|fn|(?:public )?(?:void|function)) ((?i:test)\w*)",
     r"""^(?:it|test)[( ]+(?:"([^"]+)"|'([^']+)'|`([^`]+)`)""",
 )
@@ -95,7 +95,7 @@ def _weakening(removed: list[str], patch: Patch, failing: list[str]) -> str:
     added, before = _lines(patch, "+"), set(_lines(patch, "-"))
     added = [line for line in added if line not in before]
     if any(hunk.before for hunk in patch.hunks) and not any(map(_SKIP.occurs_in, removed)):
-        is_new_test = any(map(_DECLARATION.occurs_in, added))
+        is_new_test = any(map(TEST_DECLARATION.occurs_in, added))
         if skip := next((line for line in added if _SKIP.occurs_in(line) and not is_new_test), ""):
             return f"skipped with {skip}"
     old, new = (list(filter(_is_assertion, lines)) for lines in (removed, added))
@@ -103,7 +103,7 @@ def _weakening(removed: list[str], patch: Patch, failing: list[str]) -> str:
         if looser := next((other for other in new if _is_looser(other, line)), ""):
             return f"loosened {line} to {looser}"
     unmatched = [line for line in old if not any(_subject(line) == _subject(n) for n in new)]
-    names = [name for line in removed if (name := _DECLARATION.first(line))]
+    names = [name for line in removed if (name := TEST_DECLARATION.first(line))]
     dropped = [name for name in names if any(name in test for test in failing)]
     if unmatched and dropped:
         return f"removed the failing test {dropped[0]}"
