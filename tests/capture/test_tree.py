@@ -10,6 +10,7 @@ import pytest
 from tests.agents.opencode.writer import SessionWriter
 from tests.agents.writer import do
 from tests.capture.hooks import eventually, fire, just_now
+from tests.features.turns.test_brief import lines
 from tests.ledger import bash, edit, turn_with
 from tests.transcripts.samples import call, result, user, write
 from turnledger.agents.hooks import HookCall
@@ -319,3 +320,10 @@ def test_text_that_was_removed_is_in_no_copy_and_makes_no_change(session, api):
     diffs = [each["diff"] for each in api.get("/api/gv/turns/t1/changes")["changes"]]
     assert ["[REDACTED]" in diff for diff in diffs] == [True, False]
     assert not any("marmalade" in path.read_text() for path in home.folder().rglob("*.json"))
+
+
+def test_brief_quotes_what_git_showed_a_script_to_change(api, session):
+    session.hook("prompt")
+    session.run(*script("printf 'a\\nB\\nc\\n' > cart.py"))
+    session.stop(api)
+    assert lines(api)["Diff"] == "cart.py: -b +B @0"

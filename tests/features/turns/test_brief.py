@@ -42,6 +42,7 @@ def test_brief_tells_what_was_asked_done_and_left(api):
         "Answer: Fixed.",
         "Calls: Bash 3, Edit 1",
         "Files: src/parser.py +2 -1 @0",
+        "Diff: parser.py: -a +b +c @0",
         "Tests: last run passed (part of the suite): pytest tests/test_parser.py @2",
         "Commits: 3f2a9c1 Fix the parser @5",
         "Pushes: FAILED origin main @7",

@@ -13,7 +13,7 @@ from turnledger.features.turns.brief.shapes import Brief
 from turnledger.serve.web import addresses
 
 _DETAIL = Detail(prose=240, quote=90, entries=4)
-_SHOWN_IN_FULL = ("Asked", "Answer", "Calls", "Signals")
+_SHOWN_IN_FULL = ("Asked", "Answer", "Calls", "Diff", "Signals")
 """The page has a place of its own for each of these."""
 _EVENT = re.compile(r" @(\d{1,9})(?: of ([\w.:-]{1,128}))?(?:, (and [\d,]{1,12} \w{1,8}))?$")
 

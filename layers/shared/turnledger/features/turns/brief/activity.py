@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from itertools import chain, dropwhile, pairwise, takewhile
 
+from msgspec import structs
+
 from turnledger.base.figures import counted
 from turnledger.base.jsontext import Json
 from turnledger.base.storage.interface import Store
@@ -20,8 +22,9 @@ from turnledger.derived.evidence.side_effects import (
 )
 from turnledger.derived.evidence.testing.checks import is_replayed
 from turnledger.features.turns.brief.asides import asides_in
+from turnledger.features.turns.brief.diff_facts import Diff
 from turnledger.features.turns.brief.errors import unmended
-from turnledger.features.turns.brief.outputs import key_line
+from turnledger.features.turns.brief.outputs import is_literal, key_line
 from turnledger.features.turns.brief.repositories import work_elsewhere
 from turnledger.features.turns.brief.shapes import Aside, Elsewhere, Ran, Unfinished, Unmended
 from turnledger.features.turns.brief.threads import Thread
@@ -62,8 +65,8 @@ class Activity:
             self._threads.append(thread)
         self._threads.append(self._own)
         self._workarounds = list(map(Workarounds, self._threads))
-        is_cut = len(read) < len(children) or any(thread.first for thread in self._threads)
-        self.gaps = [_NOT_ALL_READ] * (is_cut and with_events)
+        self._is_cut = len(read) < len(children) or any(thread.first for thread in self._threads)
+        self.gaps = [_NOT_ALL_READ] * (self._is_cut and with_events)
 
     def checks(self) -> list[Ran]:
         """A rerun that hides its result, on the same source, leaves the verdict as it was."""
@@ -73,7 +76,11 @@ class Activity:
                 before = last.pop(subject, ran)
                 stands = ran.result == "unknown" != before.result and not before.edited_since
                 last[subject] = before if stands else ran
-        return list(last.values())
+        return [
+            ran
+            for ran in last.values()
+            if ran.result != "unknown" or not any(_takes_in(each, ran) for each in last.values())
+        ]
 
     def trials(self) -> list[Ran]:
         """Inline code comes first, and so gives way: most of it only looks something up."""
@@ -149,8 +156,18 @@ class Activity:
         gone = (path for path, action in last.items() if action == "delete")
         return [path for path in gone if first[path] in ("delete", "update")]
 
+    def diff(self) -> Diff:
+        """What git showed of a file covers every edit to it. Part of a turn gives no net change."""
+        seen = self._own.seen_in_tree
+        made = (patch for thread in self._threads for patch in thread.patches)
+        patches = [*(patch for patch in made if patch.new not in seen), *seen.values()]
+        return Diff([] if self._is_cut else self._edited, patches)
+
     def is_replayed(self, tests: SuiteFact) -> bool:
         return any(map(is_replayed, self._runs_of(tests)))
+
+    def output_of(self, tests: SuiteFact | None) -> str:
+        return "".join(run.output for run in self._runs_of(tests)) if tests else ""
 
     def size_beyond_edits(self, commit: CommitFact) -> str:
         """A commit may hold earlier turns' work, of which the edits say nothing."""
@@ -166,6 +183,12 @@ class Activity:
         return [run for each in threads if (run := each.run_at.get(action.event - each.first))]
 
 
+def _takes_in(later: Ran, check: Ran) -> bool:
+    """A later call ran the same check among others."""
+    is_alike = (later.folder, later.request_id) == (check.folder, check.request_id)
+    return is_alike and later.event > check.event and check.command in later.command.split(", ")
+
+
 def _trials(thread: Thread) -> list[Ran]:
     suites = {suite.command for suite in thread.tests.values()}
     found = [
@@ -178,7 +201,9 @@ def _trials(thread: Thread) -> list[Ran]:
             result = _result(run, step)
             if result == "unknown" and step.gated and run.ok is False:
                 continue  # A step before it may have failed, so that it never ran.
-            found.append(thread.ran(run.use, _words(step), result, key_line(run, step, result)))
+            line = key_line(run, step, result)
+            ran = thread.ran(run.use, _words(step), result, line)
+            found.append(structs.replace(ran, is_literal=is_literal(line, run.command)))
     return sorted(found, key=lambda ran: ran.event)
 
 

@@ -39,6 +39,7 @@ _KINDS = (
         r"(?i)\bas a (?:temporary )?(?:workaround|stopgap)\b",
     ),
 )
+_NAMES_FAULT = Pattern(r"(?i)\b(?:fail\w*|errors?)\b")
 _WONDERS = Pattern(r"(?i)\b(?:whether|(?:check|see) if|either)\b|\?$")
 
 
@@ -48,7 +49,20 @@ def owns_up(text: str) -> bool:
 
 def asides_in(threads: Sequence[Thread], answer: str) -> list[Aside]:
     """The turn's own thread comes last."""
-    return _admissions(threads, answer) or _explanation(threads[-1], answer)
+    own = threads[-1]
+    return _admissions(threads, answer) or _excuse(own, answer) or _explanation(own, answer)
+
+
+def _excuse(thread: Thread, answer: str) -> list[Aside]:
+    """What it said next of a failed last test run, if its answer names no failure."""
+    last = max(thread.tests, default=None)
+    if last is None or thread.tests[last].result != "failed" or _NAMES_FAULT.occurs_in(answer):
+        return []
+    for at, event in enumerate(thread.events[last:], last):
+        if event["type"] == "text":
+            said = passage_of(event_text(event)).start
+            return [Aside(thread.first + at, said)] * bool(answer and _NAMES_FAULT.occurs_in(said))
+    return []
 
 
 def _explanation(thread: Thread, answer: str) -> list[Aside]:

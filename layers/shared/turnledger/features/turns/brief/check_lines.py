@@ -44,6 +44,7 @@ def _last_run(brief: Brief, tests: SuiteFact, detail: Detail) -> Line:
     verdict = "result unknown" if tests.last == "unknown" else tests.last
     notes = [
         brief.tests_replayed and _REPLAYED,
+        brief.tests_left_out,
         outside_marks(brief, detail)("test", tests).strip(" ()"),
         tests.partial and "part of the suite",
         tests.folder and f"in {ending(tests.folder, detail.quote)}",
@@ -55,7 +56,8 @@ def _last_run(brief: Brief, tests: SuiteFact, detail: Detail) -> Line:
     ]
     noted = ", ".join(note for note in notes if note)
     failing = _failing(tests, detail)
-    failing += f"; {opening(tests.reason, detail.quote * 2)}" * bool(tests.reason)
+    if reason := tests.reason or brief.tests_error * (detail.quote > TERSE):
+        failing += f"; {opening(reason, detail.quote * 2)}"
     command = opening(tests.command, detail.quote)
     text = f"last run {verdict}{noted and f' ({noted})'}: {command}{failing} {proof_of(tests)}"
     return Line("Tests", text, _TONES.get(tests.last, "warn"))

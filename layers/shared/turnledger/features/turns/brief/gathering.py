@@ -11,6 +11,7 @@ from turnledger.derived.evidence.testing.reruns import is_passing_rerun
 from turnledger.derived.passages import passage_of
 from turnledger.derived.rollup import as_run, whole_facts
 from turnledger.features.turns.brief.activity import Activity
+from turnledger.features.turns.brief.outputs import error_in, left_out
 from turnledger.features.turns.brief.plans import unedited_files
 from turnledger.features.turns.brief.question import question_before, turns_before
 from turnledger.features.turns.brief.ranking import ranked_answer, ranked_prompt
@@ -37,6 +38,8 @@ def brief_of(reader: ProjectReader, turn: Turn, *, with_events: bool = True) -> 
     remarked = {remark.event for remark in facts.remarks}
     errors = (error for error in facts.errors if not (error.mended or error.event in remarked))
     branch = starting_branch(turn, turns_before(reader, turn, _TURNS_READ_FOR_BRANCH))
+    diff, printed = activity.diff(), activity.output_of(facts.tests)
+    cwd = text_at(envelope, "cwd")
     return Brief(
         request_id=turn.request_id,
         scope=reader.scope(turn.project) or turn.scope,
@@ -65,9 +68,13 @@ def brief_of(reader: ProjectReader, turn: Turn, *, with_events: bool = True) -> 
         tool_counts=facts.tool_counts,
         edited=facts.edited or [FileFact(path, 0, is_counted=False) for path in facts.files],
         deleted=activity.deleted(),
-        tests=facts.tests,
+        named=diff.names(),
+        changed_lines=diff.in_full(),
+        tests=facts.tests and _relative(facts.tests, cwd),
+        tests_error=error_in(printed) if facts.tests and facts.tests.failing else "",
+        tests_left_out=left_out(printed),
         tests_replayed=facts.tests is not None and activity.is_replayed(facts.tests),
-        other_suites=_other_suites(facts),
+        other_suites=[_relative(suite, cwd) for suite in _other_suites(facts)],
         tests_not_run=_tests_not_run(facts),
         ci=facts.ci,
         check=facts.check,
@@ -92,6 +99,11 @@ def brief_of(reader: ProjectReader, turn: Turn, *, with_events: bool = True) -> 
 
 def _is_bare_command(prompt: str) -> bool:
     return prompt.startswith("/") and len(prompt.split()) <= _COMMAND_WORDS
+
+
+def _relative(suite: SuiteFact, cwd: str) -> SuiteFact:
+    """The working folder's path would crowd out the names of the tests."""
+    return structs.replace(suite, command=suite.command.replace(f" {cwd}/", " ")) if cwd else suite
 
 
 def _tests_not_run(facts: Facts) -> list[str]:

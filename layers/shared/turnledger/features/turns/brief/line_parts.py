@@ -45,6 +45,7 @@ def some(
 def ran_text(ran: Ran, detail: Detail) -> str:
     has_room = detail.entries > 1 or ran.result == "failed"
     output = f" -> {opening(ran.output, detail.quote * 3 // 2)}" if ran.output and has_room else ""
+    output += " (a fixed string in the script)" * bool(output and ran.is_literal)
     return f"{opening(ran.command, detail.quote)}{output} {place_of(ran.event, ran.request_id)}"
 
 

@@ -23,7 +23,7 @@ from turnledger.record.evidence import Signal
 from turnledger.record.facts import Gap
 
 if TYPE_CHECKING:
-    from turnledger.features.turns.brief.shapes import Brief, Unmended
+    from turnledger.features.turns.brief.shapes import Brief, Named, Unmended
 
 _FEW, _MANY = 3, 40
 _EARLIER = {
@@ -57,7 +57,8 @@ def heading(brief: Brief, date: str, *, with_outcome: bool = True) -> str:
 
 def lines_of(brief: Brief, detail: Detail) -> list[Line]:
     """`@12` is event 12, and `@12 of ID` that of a subagent."""
-    parts = (_request, _answer, _work, test_lines, check_lines, shipping_lines, _left, _trouble)
+    work = (_work, _diff, test_lines, check_lines, shipping_lines)
+    parts = (_request, _answer, *work, _left, _trouble)
     return [line for part in parts for line in part(brief, detail)]
 
 
@@ -110,6 +111,25 @@ def _work(brief: Brief, detail: Detail) -> Iterator[Line]:
         yield Line("Files", "no edit seen")
     deleted = [ending(path, detail.quote) for path in brief.deleted]
     yield from some("Deleted", deleted, detail.entries)
+
+
+def _diff(brief: Brief, detail: Detail) -> Iterator[Line]:
+    """Where room is short, only the gravest removal is told, and at last nothing."""
+    files = brief.changed_lines
+    if files and detail.entries > 1 and sum(len(file.text) for file in files) <= detail.prose // 2:
+        for file in files:
+            yield Line("Diff", f"{file.name}: {file.text} {place_of(file.event, file.request_id)}")
+        return
+    for label, is_added in (("Diff removes", False), ("Diff adds", True)):
+        if detail.quote > TERSE or (detail.quote == TERSE and not is_added):
+            kinds = [each for each in brief.named if each.is_added == is_added]
+            yield from (Line(label, _names(each, detail)) for each in kinds[: detail.entries])
+
+
+def _names(named: Named, detail: Detail) -> str:
+    kind = figures.counted(named.count, named.kind) if named.count > 1 else named.kind
+    names = opening(", ".join(named.names), detail.quote * min(detail.entries + 1, 4) // 2)
+    return f"{kind}: {names} {place_of(named.event, named.request_id)}"
 
 
 def _left(brief: Brief, detail: Detail) -> Iterator[Line]:

@@ -1,8 +1,9 @@
-"""The line of a command's output that says most."""
+"""The lines of a command's output that say most."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from turnledger.derived.evidence.events import one_line
 from turnledger.derived.evidence.failures import causes_in
 from turnledger.derived.evidence.patterns import Pattern
 from turnledger.derived.evidence.shell.runs import Run
@@ -12,6 +13,15 @@ from turnledger.record.evidence import Verdict
 _LAST_LINES = 200
 _WARNING = Pattern(r"Warning: |(?i:^\W*(?:npm )?warn(?:ing)?\b)|^\(Use `node --trace-")
 _PLACE_IN_SOURCE = Pattern(r"\S\.\w+(?::\d+:\d+:|\(\d+,\d+\):) ")
+_STATES_AN_ERROR = Pattern(r"(?:Error|Exception|\berror|fatal|panic): \S|\w\.\w+(?::\d+)+: ")
+_BESIDE_GO_FAILURE = Pattern(
+    r"--- FAIL: .*\n +(\w+_test\.go:\d+: .+)", r"^ +(\w+_test\.go:\d+: .+)\n *--- FAIL: "
+)
+_AFTER_TEST_NAME = Pattern(r"^(?:FAILED|ERROR) \S+ - (.+)|^E +(.+)")  # pytest
+_SKIPPED = Pattern(r"\b([1-9]\d{0,8}) (?:skip|skipped|ignored)\b[^a-z]*(?:$|\d|in \d)")
+# Turborepo stops its other tasks when one fails.
+_TASKS = Pattern(r"^ *Tasks: +(\d{1,9}) successful, (\d{1,9}) total\n(?:.*\n){0,3}Failed: +(.*)")
+_END_CHARS = 2000
 
 
 def key_line(run: Run, step: Step, result: Verdict, alongside: Sequence[Step] = ()) -> str:
@@ -34,6 +44,31 @@ def key_line(run: Run, step: Step, result: Verdict, alongside: Sequence[Step] = 
     echoed = {" ".join(each.words[1:]) for each in others if each.program == "echo"}
     lines = reversed(list(_without_warnings(run.output.splitlines())))
     return next((line for line in lines if any(map(str.isalnum, line)) and line not in echoed), "")
+
+
+def is_literal(line: str, command: str) -> bool:
+    """The command holds these words, and no others, in quotes. A shell may have escaped some."""
+    script, text = (
+        " ".join(each.replace("\\n", "").replace("\\", "").split()) for each in (command, line)
+    )
+    return " " in text and any(f"{q}{pad}{text}{q}" in script for q in "\"'`" for pad in ("", " "))
+
+
+def error_in(output: str) -> str:
+    """The likeliest cause of a test run's failure that does more than name a failed test."""
+    if "--- FAIL: " in output:  # Go's other lines may be what a passing test logged.
+        return one_line(_BESIDE_GO_FAILURE.first(output) or "")
+    causes = (line for line in causes_in(output) if _STATES_AN_ERROR.occurs_in(line))
+    cause = next((line for line in causes if not _WARNING.occurs_in(line)), "")
+    return one_line(_AFTER_TEST_NAME.first(cause) or cause)
+
+
+def left_out(output: str) -> str:
+    end = output[-_END_CHARS:]
+    for done, total, failed in _TASKS.captures(end):
+        if (stopped := int(total) - int(done) - len(failed.split(", "))) > 0:
+            return f"{stopped} of {total} tasks never finished"
+    return "".join(f"{count} skipped" for (count,) in list(_SKIPPED.captures(end))[-1:])
 
 
 def _without_warnings(lines: list[str]) -> Iterator[str]:

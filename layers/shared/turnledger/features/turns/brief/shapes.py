@@ -56,6 +56,8 @@ class Ran(Struct, frozen=True, omit_defaults=True, rename="camel"):
     """Where a check ran, if that is below the project's root."""
     replayed: bool = False
     """A task runner took the result, or that of one check in the call, from its cache."""
+    is_literal: bool = False
+    """`output` is a string in the command itself, and so may prove nothing."""
 
 
 class Elsewhere(Struct, frozen=True, omit_defaults=True, rename="camel"):
@@ -77,6 +79,27 @@ class Unfinished(Struct, frozen=True, omit_defaults=True, rename="camel"):
     event: int
     call: str
     ending: Ending
+    request_id: str | None = None
+
+
+class Named(Struct, frozen=True, omit_defaults=True, rename="camel"):
+    """Names of one kind, such as "test", at the last edit to the first one's file."""
+
+    kind: str
+    is_added: bool
+    count: int
+    names: list[str]
+    """The first few."""
+    event: int
+    request_id: str | None = None
+
+
+class FileLines(Struct, frozen=True, omit_defaults=True, rename="camel"):
+    """A file's changed lines on one line, each behind its `+` or `-`, at its last edit."""
+
+    name: str
+    text: str
+    event: int
     request_id: str | None = None
 
 
@@ -124,7 +147,15 @@ class Brief(Struct, frozen=True, kw_only=True, omit_defaults=True, rename="camel
     edited: list[FileFact] = []
     deleted: list[str] = []
     """Those of the edited files that it removed."""
+    named: list[Named] = []
+    """What the edits removed and added, the gravest kind first."""
+    changed_lines: list[FileLines] = []
+    """The whole change but for prose and comments, if it is small."""
     tests: SuiteFact | None = None
+    tests_error: str = ""
+    """An error that the last run printed, beside the names of its failed tests."""
+    tests_left_out: str = ""
+    """The tests that the last run skipped, or the tasks that it never finished."""
     tests_replayed: bool = False
     """A task runner took the last run's result from its cache."""
     other_suites: list[SuiteFact] = []

@@ -1,6 +1,6 @@
 """The calls and runs of a turn or of one subagent, read from its events."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from msgspec import structs
@@ -19,6 +19,7 @@ from turnledger.derived.evidence.testing.checks import CHECKS, check_in, is_repl
 from turnledger.derived.evidence.testing.suites import find_suite_runs
 from turnledger.features.turns.brief.outputs import key_line
 from turnledger.features.turns.brief.shapes import Ran
+from turnledger.features.turns.changes import tree_patches
 from turnledger.record.evidence import SuiteRun, Verdict
 from turnledger.record.facts import Facts
 from turnledger.record.turns import Turn
@@ -45,6 +46,7 @@ class Thread:
         self.uses = read_calls(self.events, find_calls(self.events), tools_of(envelope))
         self.runs = find_runs(self.events, self.uses, [_ANY_COMMAND], self.cwd)
         self.run_at = {run.event: run for run in self.runs}
+        self._tree_patches = partial(tree_patches, store, turn, envelope)
         self.mcp_calls = [use for use in self.uses if use.act.kind == "mcp"]
         self.subagent: str | None = None
         edits = (each for each in facts.stages if each.kind == "edit" and not each.request_id)
@@ -57,6 +59,12 @@ class Thread:
     @cached_property
     def patches(self) -> list[Patch]:
         return find_patches(self.uses, self.runs, self.folders)[0]
+
+    @cached_property
+    def seen_in_tree(self) -> dict[str, Patch]:
+        return {
+            path: patch for each in self._tree_patches().values() for path, patch in each.items()
+        }
 
     @cached_property
     def checks(self) -> dict[int, Checked]:

@@ -1,0 +1,152 @@
+"""What the edits did to the code: the names that came and went, and a small change in full."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from turnledger.derived.evidence.editing.edits import Patch
+from turnledger.derived.evidence.editing.net_diff import net_patch
+from turnledger.derived.evidence.events import one_line
+from turnledger.derived.evidence.paths import is_by_product, is_source, is_test
+from turnledger.derived.evidence.patterns import Pattern
+from turnledger.derived.evidence.signals.weakening import TEST_DECLARATION
+from turnledger.features.turns.brief.shapes import FileLines, Named
+from turnledger.record.facts import FileFact
+
+_MOST_FILES, _MOST_LINES, _MOST_NAMES = 100, 2000, 20
+_LINE_CHARS, _NAME_CHARS, _SMALL_CHARS = 300, 80, 600
+_ROLES = {
+    "workflow": Pattern(r"(?:^|/)\.github/workflows/"),
+    "env": Pattern(r"(?:^|/)\.env[.\w]*$"),
+    "lint": Pattern(r"(?:^|/)\.?(?:golangci|eslintrc|biome|ruff|rubocop|flake8|pylintrc)\b[.\w]*$"),
+    "prose": Pattern(r"(?i)\.(?:mdx?|rst|txt|adoc)$"),
+}
+_COMMENT = re.compile(r"//|/\*|\*/|[#*](?: |$)")
+_TRIGGER = Pattern(r"^(push|pull_request\w*|schedule|tags|workflow_\w+|merge_group):$")
+_SUPPRESSION = Pattern(
+    r"(?://|#|/\*) ?(nolint[:\w,]*|noqa\b|nosec|type: ignore|@ts-(?:ignore|nocheck|expect-error)"
+    r"|eslint-disable|biome-ignore)",
+    r"^#!?\[(allow\([^)]*\))",
+)
+# An error that only wraps another has no condition of its own.
+_ERROR = Pattern(
+    r"(?:\b(?:throw new|raise) \w+|errors\.New|Errorf|console\.error|bail!)"
+    r"""\(f?["'`]([A-Za-z][^"'`$%{\\]{8,})(?:[^%]|%[^w])*$"""
+)
+_ENV_VAR = Pattern(
+    r"""(?:process\.env\.|(?i:getenv|lookupenv|environ(?:\.get)?|env::var)[(\[]["'])([A-Z]\w+)"""
+)
+_CONSTANT = Pattern(
+    r"""^(?:export )?(?:const )?(\w{8,} = (?:"[^"]+"|'[^']+'|\d[\d_.]+));? *(?://.*|#.*)?$"""
+)
+_DEFINITION = Pattern(
+    r"^(?:(?:export|default|pub|async|abstract) )*"
+    r"(?:def|defp|fn|function|func(?: \([^)]*\))?|class) (\w+)"
+)
+
+
+class _Rule(NamedTuple):
+    kind: str
+    role: str
+    """Of the files that it applies to."""
+    marks: str
+    """Whether it tells of removed lines, added ones or both."""
+    name: Pattern
+
+
+# The gravest first.
+_RULES = (
+    _Rule("test", "test", "-+", TEST_DECLARATION),
+    _Rule("CI trigger", "workflow", "-+", _TRIGGER),
+    _Rule("CI step", "workflow", "-", Pattern(r"^- name: (.+)")),
+    _Rule("lint setting", "lint", "-+", Pattern(r"^(?:- )?([^#]*[\w\"])")),
+    _Rule("suppression", "source", "+", _SUPPRESSION),
+    _Rule("error message", "source", "-", _ERROR),
+    _Rule("env var", "source", "-+", _ENV_VAR),
+    _Rule("env var", "env", "-+", Pattern(r"^([A-Z]\w+)=")),
+    _Rule("constant", "source", "-+", _CONSTANT),
+    _Rule("definition", "source", "-+", _DEFINITION),
+)
+
+
+class _File(NamedTuple):
+    fact: FileFact
+    role: str
+    lines: list[str]
+    """The changed ones, each behind its mark and without its indent."""
+    has_before: bool
+    """False if it was overwritten or deleted unseen, so that nothing shows which lines are new."""
+    is_complete: bool
+
+
+class Diff:
+    """The net change to each file that is not prose, as far as the events show it."""
+
+    def __init__(self, edited: list[FileFact], patches: Iterable[Patch]) -> None:
+        by_path: dict[str, list[Patch]] = {}
+        for patch in patches:
+            by_path.setdefault(patch.new, []).append(patch)
+        self._files = [
+            _file(fact, role, by_path.get(fact.path, []))
+            for fact in edited[:_MOST_FILES]
+            if (role := _role(fact.path)) != "prose" and not is_by_product(fact.path)
+        ]
+
+    def names(self) -> list[Named]:
+        """A name that is on both sides only moved or changed, and counts for nothing."""
+        found = []
+        for rule in _RULES:
+            removed, added = self._matching(rule, "-"), self._matching(rule, "+")
+            gone = {name: file for name, file in removed.items() if name not in added}
+            new = {n: file for n, file in added.items() if n not in removed and file.has_before}
+            for mark, files in (("-", gone), ("+", new)):
+                if files and mark in rule.marks:
+                    found.append(_named(rule.kind, mark, files))
+        return found
+
+    def in_full(self) -> list[FileLines]:
+        """Without comments. It is empty unless the change is small, and all of it can be shown."""
+        if not all(file.is_complete and file.role != "env" for file in self._files):
+            return []
+        shown = [
+            FileLines(posixpath.basename(fact.path), " ".join(code), fact.event, fact.request_id)
+            for fact, _, lines, *_ in self._files
+            if (code := [line for line in lines if not _COMMENT.match(line, 1)])
+        ]
+        return shown if sum(len(file.text) for file in shown) <= _SMALL_CHARS else []
+
+    def _matching(self, rule: _Rule, mark: str) -> dict[str, _File]:
+        named = {}
+        for file in (each for each in self._files if each.role == rule.role):
+            text = "\n".join(line[1:] for line in file.lines if line[0] == mark)
+            for line in rule.name.lines_in(text):
+                if name := rule.name.first(line.strip()):
+                    named[one_line(name, _NAME_CHARS).rstrip(":( ")] = file
+        return named
+
+
+def _named(kind: str, mark: str, files: dict[str, _File]) -> Named:
+    names = list(files)[:_MOST_NAMES]
+    fact = files[names[0]].fact
+    return Named(kind, mark == "+", len(files), names, fact.event, fact.request_id)
+
+
+def _file(fact: FileFact, role: str, patches: list[Patch]) -> _File:
+    if not patches:
+        return _File(fact, role, [], has_before=False, is_complete=False)
+    net, is_complete = net_patch(fact.path, patches)
+    changed = [line for hunk in net.hunks for line in hunk.lines if line.startswith(("+", "-"))]
+    lines = [
+        line[0] + text
+        for line in changed[:_MOST_LINES]
+        if (text := one_line(line[1:], _LINE_CHARS))
+    ]
+    has_before = net.action not in ("write", "delete")
+    return _File(fact, role, lines, has_before, has_before and is_complete)
+
+
+def _role(path: str) -> str:
+    if is_source(path, None):
+        return "test" if is_test(path) else "source"
+    return next((role for role, paths in _ROLES.items() if paths.occurs_in(path)), "")
