@@ -60,8 +60,9 @@ def _excuse(thread: Thread, answer: str) -> list[Aside]:
         return []
     for at, event in enumerate(thread.events[last:], last):
         if event["type"] == "text":
-            said = passage_of(event_text(event)).start
-            return [Aside(thread.first + at, said)] * bool(answer and _NAMES_FAULT.occurs_in(said))
+            sentences = filter(_NAMES_FAULT.occurs_in, edge_sentences(event_text(event)))
+            said = max(sentences, key=len, default="")  # A short one only repeats the counts.
+            return [Aside(thread.first + at, thread.shortened(said))] * bool(answer and said)
     return []
 
 
