@@ -123,3 +123,8 @@ def test_check_with_no_verdict_gives_way_to_a_later_call_that_repeats_it(api):
     steps = bash("go build ./... | grep tide", "tide"), bash("go build ./... && go vet ./...")
     api.post_turn(turn_with(*steps))
     assert lines(api)["Build or lint"] == "passed: go build ./..., go vet ./... @2"
+
+
+def test_change_too_large_to_join_gives_no_names(api):
+    api.post_turn(turn_with(*(edit("src/a.py", "", f"def ebb{n}():\n") for n in range(301))))
+    assert "Diff adds" not in lines(api)

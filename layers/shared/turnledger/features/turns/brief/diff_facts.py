@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from turnledger.derived.evidence.editing.edits import Patch
@@ -14,7 +13,8 @@ from turnledger.derived.evidence.signals.weakening import TEST_DECLARATION
 from turnledger.features.turns.brief.shapes import FileLines, Named
 from turnledger.record.facts import FileFact
 
-_MOST_FILES, _MOST_LINES, _MOST_NAMES = 100, 2000, 20
+_MOST_HUNKS = 300  # Joining them takes quadratic time.
+_MOST_LINES, _MOST_NAMES = 2000, 20
 _LINE_CHARS, _NAME_CHARS, _SMALL_CHARS = 300, 80, 600
 _ROLES = {
     "workflow": Pattern(r"(?:^|/)\.github/workflows/"),
@@ -83,13 +83,16 @@ class _File(NamedTuple):
 class Diff:
     """The net change to each file that is not prose, as far as the events show it."""
 
-    def __init__(self, edited: list[FileFact], patches: Iterable[Patch]) -> None:
+    def __init__(self, edited: list[FileFact], patches: list[Patch]) -> None:
+        """Part of a change would show a moved name as removed, so one too large gives nothing."""
+        if sum(len(patch.hunks) for patch in patches) > _MOST_HUNKS:
+            edited = []
         by_path: dict[str, list[Patch]] = {}
         for patch in patches:
             by_path.setdefault(patch.new, []).append(patch)
         self._files = [
             _file(fact, role, by_path.get(fact.path, []))
-            for fact in edited[:_MOST_FILES]
+            for fact in edited
             if (role := _role(fact.path)) != "prose" and not is_by_product(fact.path)
         ]
 
