@@ -38,18 +38,22 @@ DAMAGES = {
 }
 
 
+class Paged:
+    def __init__(self, api, budget):
+        self.api, self.budget = api, budget
+
+    def get(self, path, cursor, **_):
+        return self.api.get(path, maxBytes=self.budget, cursor=cursor or "")
+
+
 @pytest.mark.parametrize("budget", [30_000, 1_000_000])
 @pytest.mark.parametrize("damage", ["events", "envelope", "missing", "head"])
 def test_export_names_a_damaged_turn_and_holds_the_rest(api, tmp_path, damage, budget):
-    class Paged:
-        def get(self, path, cursor, **_):
-            return api.get(path, maxBytes=budget, cursor=cursor or "")
-
     for turn in (turn_with(id="before"), turn_with(*EVENTS), turn_with(id="after")):
         api.post_turn(turn)
     DAMAGES[damage](api.store)
     with (tmp_path / "out").open("wb") as file:
-        assert write_export(Paged(), file) == ["turn t1"]
+        assert write_export(Paged(api, budget), file) == ["turn t1"]
     lines = list(map(json.loads, (tmp_path / "out").read_text().splitlines()))
     assert [line["turn"]["id"] for line in lines if "turn" in line] == ["before", "after"]
     assert lines[-1] == {"record": "end"}
@@ -122,6 +126,26 @@ def test_changed_byte_that_leaves_a_row_readable_is_found(tmp_path, monkeypatch,
     monkeypatch.setenv("TURNLEDGER_HOME", str(tmp_path / "new"))
     run("import", tmp_path / "out")
     assert "t2" in [turn["id"] for turn in replied("turns")["turns"]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "name"),
+    [
+        ("turn#t1", "turn t1"),
+        ("session#s1", "session s1"),
+        ("prices#%", "prices team"),
+        ("kontask-part#k1", "kontask k1"),
+        ("list#session:s1", "list session:s1"),
+        ("share#t1", "share t1"),
+    ],
+)
+def test_export_names_a_damaged_row_once(local, tmp_path, rows, name):
+    printed("import", write(tmp_path / "a.jsonl", turn_with(), turn_with(id="t2")))
+    printed("prices", "set", "house", "--input", "7", "--output", "7")
+    printed("kontasks", "post", write(tmp_path / "k.json", {"id": "k1", "title": "Ship?"}))
+    change_rows(f"UPDATE rows SET version = '0:0' WHERE pk LIKE '{rows}'")
+    with (tmp_path / "out").open("wb") as file:
+        assert write_export(Paged(local, 2_000), file) == [name]
 
 
 def test_rows_with_no_checksum_are_read_and_rewritten(tmp_path):

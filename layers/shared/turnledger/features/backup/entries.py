@@ -26,8 +26,8 @@ from turnledger.record.audit import AUDIT, EVERYTHING
 from turnledger.record.decisions import DECISIONS, Decision
 from turnledger.record.feedback import DELIVERIES
 from turnledger.record.flows import FLOWS, SESSIONS, Flow, Session
-from turnledger.record.kontasks import KONTASKS, Kontask, read_document
-from turnledger.record.prices import team_prices
+from turnledger.record.kontasks import KONTASKS, PARTS, Kontask, read_document
+from turnledger.record.prices import PRICES_KEY, team_prices
 from turnledger.record.projects import ALIASES, PROJECTS, Alias, Project
 from turnledger.record.reader import ProjectReader
 from turnledger.record.turns import TURNS, Turn
@@ -94,10 +94,9 @@ def entries(
         each(KONTASKS, reader.broad(lists.KONTASKS), partial(_kontask, store)),
         each(DECISIONS, reader.broad(lists.DECISIONS), _decision),
         each(AUDIT, audit, lambda id, entry: lines.AuditLine.of(entry, id=id)),
-        partial(_damaged_rows, reader),
-        _one(lines.EndLine.of()),
     ]
-    return _in_turn(sources, start)
+    damaged = partial(_damaged_rows, reader, partial(_in_turn, sources))
+    return _in_turn([*sources, damaged, _one(lines.EndLine.of())], start)
 
 
 def turn_entries(reader: ProjectReader, key: str) -> Iterator[Entry]:
@@ -114,6 +113,11 @@ def _one(line: Json) -> _Source:
 def _stand_in(kind: str, id: str) -> Entry:
     entry = next(_one(lines.DamagedLine.of(kind=kind, id=id))(()))
     return entry._replace(damaged=f"{kind} {id}")
+
+
+def _row_stand_in(key: Key) -> Entry:
+    kind, _, id = key.partition.partition("#")
+    return _stand_in(KONTASKS.name if kind == PARTS.name else kind, id)
 
 
 def _in_turn(sources: Sequence[_Source], start: Position) -> Iterator[Entry]:
@@ -166,19 +170,25 @@ def _prices(reader: ProjectReader, start: Position) -> Iterator[Entry]:
     try:
         prices = team_prices(reader.store) if reader.allowed is None else ()
     except DAMAGE:
-        return iter([_stand_in("prices", "-")])
+        return iter([_row_stand_in(PRICES_KEY)])
     return _in_turn([_one(lines.PriceLine.of(price)) for price in prices], start)
 
 
-def _damaged_rows(reader: ProjectReader, start: Position) -> Iterator[Entry]:
-    """A damaged key hides its row from every list, so only a pass over all rows can name it."""
+def _damaged_rows(reader: ProjectReader, earlier: _Source, start: Position) -> Iterator[Entry]:
+    """A damaged key hides its row from every list, so only a pass over all rows can name it.
+
+    Earlier pages may have named others, so their records are gone through again to leave those out.
+    """
     try:
         keys = reader.store.damaged_rows() if reader.allowed is None else []
     except DAMAGE:
         keys = [Key("rows#-")]
-    found = [_stand_in(*key.partition.partition("#")[::2]) for key in keys[:_MOST_DAMAGED]]
-    placed = (entry.under(f"{number:04}") for number, entry in enumerate(found))
-    return (entry for entry in placed if entry.position >= start[:1])
+    found = list(map(_row_stand_in, keys[:_MOST_DAMAGED]))
+    named = {entry.damaged for entry in earlier(())} if found else set()
+    for number, entry in enumerate(found):
+        if entry.damaged not in named and (place := f"{number:04}",) >= start[:1]:
+            yield entry.under(place)
+        named.add(entry.damaged)
 
 
 def _deleted(line: type[lines.DeletionLine], tombstone: Session | Flow) -> Json:
