@@ -29,6 +29,7 @@ def store_kind():
         ("def load_user_profile():", ["user", "user_profile", "load_user_profile"], ["user_load"]),
         ("getOAuthToken()", ["token", "oauth", "getoauthtoken", "OAuthToken"], ["gettoken"]),
         ("HTTPServer userIDs sha256", ["http", "server", "ids", "sha", "256"], ["httpserve"]),
+        ("1 The " * 150 + "2 oneTwo A 3rd Big BigCat x9z", ["two", "rd", "cat", "9z"], ["ig"]),
         ("src/api/routes.ts:41", ["routes.ts", "api/routes", "api\\routes.ts"], ["src/routes"]),
         (f"commit {SHA}", [SHA, SHA[:7], SHA[:12].upper()], [SHA[:6], SHA[1:]]),
         ("id toolu_01CrYkkXrF8YTziV1HJHyvUh", ["toolu_01CrYkkXrF8YTziV1HJHyvUh"], ["crykkxrf"]),

@@ -7,18 +7,21 @@ which has to go much further back, opens about one shard of each group.
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate, chain
-from typing import NamedTuple
+from itertools import accumulate, chain, pairwise
+from typing import NamedTuple, TypeVar
 
 from turnledger.base.sequences import in_batches
+from turnledger.base.storage.interface import Store
 from turnledger.base.storage.overlap import overlapped
 from turnledger.derived.index.bloom import OPEN_BLOOM, make_bloom
 from turnledger.derived.index.manifest import Member, Shard, project_bit
-from turnledger.derived.index.passages import readable_passages
+from turnledger.derived.index.passages import Folded, readable_passages, without_repeats
 from turnledger.derived.index.shard_store import ShardStore
 from turnledger.record.turns import TURNS, Turn
+
+T = TypeVar("T")
 
 MAX_WEIGHT = 8_000_000
 """Bounds what one deletion has to index again, and what a reader fetches at a time."""
@@ -95,30 +98,60 @@ def member_for(turn: Turn) -> Member:
     return Member(_position(turn), turn.log.blob, turn.session_id, turn.project, turn.derivation)
 
 
-def build_shard(shard_store: ShardStore, run: Run) -> Shard | None:
-    """None if no turn of it can be read."""
-    from turnledger.derived.index.engine import Reader, write_index
+def build_shards(shard_store: ShardStore, runs: Iterable[Run]) -> Iterator[Shard | None]:
+    """Each is built when it is asked for, and is None if no turn of it can be read."""
+    texts = (_RunText(shard_store.store, run) for run in chain(runs, [Run(())]))
+    for text, following in pairwise(texts):
+        yield _build(shard_store, text, following)
 
-    turns = sorted(run.turns, key=_position, reverse=True)
-    indexed: list[Turn] = []
-    lengths: list[int] = []
 
-    def readable() -> Iterator[list[tuple[int, list[str]]]]:
-        texts = overlapped(shard_store.store, partial(readable_passages, shard_store.store), turns)
+class _RunText:
+    """The text of a run's turns. Some of it may be read before it is wanted."""
+
+    def __init__(self, store: Store, run: Run) -> None:
+        self.by_project = run.by_project
+        self.turns: list[Turn] = []
+        """Those that have been read, newest first."""
+        self.is_vast = False
+        self._ready: list[list[Folded]] = []
+        self._unread = self._read(store, sorted(run.turns, key=_position, reverse=True))
+
+    def __iter__(self) -> Iterator[list[Folded]]:
+        while self._ready:
+            yield self._ready.pop(0)
+        yield from self._unread
+
+    def read_during(self, job: Callable[[], T]) -> T:
+        """Read ahead while tantivy, which leaves Python idle, finishes the shard before."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(1) as pool:
+            result = pool.submit(job)
+            while not result.done() and (turn := next(self._unread, None)) is not None:
+                self._ready.append(turn)
+            return result.result()
+
+    def _read(self, store: Store, turns: Sequence[Turn]) -> Iterator[list[Folded]]:
+        texts = overlapped(store, partial(readable_passages, store), turns)
         for turn, passages in zip(turns, texts, strict=True):
             if passages:
-                indexed.append(turn)
-                lengths.append(sum(sum(map(len, strings)) for _, strings in passages))
-                yield passages
+                self.turns.append(turn)
+                length = sum(sum(map(len, strings)) for _, strings in passages)
+                self.is_vast |= length > _LONGEST_FILTERED
+                yield list(without_repeats(passages))
+
+
+def _build(shard_store: ShardStore, text: _RunText, following: _RunText) -> Shard | None:
+    from turnledger.derived.index.engine import Reader, write_index
 
     draft = shard_store.blank()
-    write_index(draft, readable())
-    if not indexed:
+    write_index(draft, text, following.read_during)
+    if not (turns := text.turns):
         return None
-    is_vast = max(lengths) > _LONGEST_FILTERED
-    bloom = OPEN_BLOOM if is_vast else make_bloom(Reader(draft).vocabulary())
-    projects = sum({project_bit(turn.project) for turn in indexed}) if run.by_project else 0
-    members, weight = list(map(member_for, indexed)), sum(map(_weight, indexed))
+    vocabulary = Reader(draft).vocabulary
+    bloom = OPEN_BLOOM if text.is_vast else make_bloom(following.read_during(vocabulary))
+    projects = sum({project_bit(turn.project) for turn in turns}) if text.by_project else 0
+    members, weight = list(map(member_for, turns)), sum(map(_weight, turns))
     return shard_store.add(draft, members, bloom, weight, projects)
 
 

@@ -4,7 +4,7 @@ This is the only module that imports tantivy. Import it only where words are ind
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any
 import tantivy
 from tantivy import FieldType, Occur, Order, Query
 
-from turnledger.derived.index.passages import PASSAGE_BITS, without_repeats
+from turnledger.derived.index.passages import PASSAGE_BITS, Folded
 from turnledger.derived.index.words import MAX_WORD_BYTES, Phrase, fold, longer_hashes
 
 _WRITER_HEAP_BYTES = 128_000_000
@@ -56,8 +56,13 @@ def spaced_words(folded: str, too_long: str) -> str:
     return " ".join(words)
 
 
-def write_index(folder: Path, turns: Iterable[Iterable[tuple[int, list[str]]]]) -> None:
-    """Index the passages of some turns, which are numbered from 0, in an empty folder."""
+def write_index(
+    folder: Path, turns: Iterable[Iterable[Folded]], run: Callable[[Callable[[], int]], object]
+) -> None:
+    """Index the passages of some turns, which are numbered from 0, in an empty folder.
+
+    `run` calls the last, long step, which other threads need not wait for.
+    """
     index = tantivy.Index(_SCHEMA, str(folder))
     index.register_tokenizer("words", _ANALYZER)
     writer = index.writer(_WRITER_HEAP_BYTES, num_threads=1)
@@ -65,15 +70,15 @@ def write_index(folder: Path, turns: Iterable[Iterable[tuple[int, list[str]]]]) 
         for number, passages in enumerate(turns):
             for document in _documents(number, passages):
                 writer.add_document(document)
-        writer.commit()
+        run(writer.commit)
     except ValueError as error:
         raise OSError(error) from error  # This is how tantivy reports a full disk.
     finally:
         writer.wait_merging_threads()
 
 
-def _documents(turn: int, passages: Iterable[tuple[int, list[str]]]) -> Iterator[tantivy.Document]:
-    for passage, fresh, inner in without_repeats(passages):
+def _documents(turn: int, passages: Iterable[Folded]) -> Iterator[tantivy.Document]:
+    for passage, fresh, inner in passages:
         document = tantivy.Document()
         for text in fresh:
             document.add_text("words", text)

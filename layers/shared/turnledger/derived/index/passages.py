@@ -14,6 +14,9 @@ PROMPT, RESPONSE = 0, 2**PASSAGE_BITS - 1
 
 EventIndex = int | Literal["prompt", "response"]
 
+Folded = tuple[int, list[str], set[str]]
+"""A passage's number, its folded strings, and the words inside their words."""
+
 # Every event has these, so that "text" or "result" would find every turn.
 _LABELS = ("type", "at")
 _MEDIA_TYPE_KEYS = frozenset({"mediaType", "media_type", "mimeType"})
@@ -31,10 +34,8 @@ def readable_passages(store: Store, turn: Turn) -> list[tuple[int, list[str]]]:
         return []
 
 
-def without_repeats(
-    passages: Iterable[tuple[int, list[str]]],
-) -> Iterator[tuple[int, list[str], set[str]]]:
-    """Each passage's folded strings and inner words. Only a turn's first hit is shown."""
+def without_repeats(passages: Iterable[tuple[int, list[str]]]) -> Iterator[Folded]:
+    """Each passage's new strings and inner words. Only a turn's first hit is shown."""
     seen_texts, seen_inner = {""}, set[str]()
     for passage, texts in passages:
         if fresh := [fold(text) for text in dict.fromkeys(texts) if text not in seen_texts]:

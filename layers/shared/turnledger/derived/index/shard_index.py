@@ -7,9 +7,10 @@ holds an old state of a turn is written afresh, since tantivy would keep that st
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
 from typing import NamedTuple
 
 from turnledger.base.errors import TooLarge
@@ -18,8 +19,7 @@ from turnledger.base.settings import Settings
 from turnledger.base.storage.interface import Check, Contended, Store
 from turnledger.derived.index.bounds import Bounds
 from turnledger.derived.index.building import (
-    Run,
-    build_shard,
+    build_shards,
     in_new_shards,
     in_shards,
     member_for,
@@ -105,8 +105,8 @@ class _Step(NamedTuple):
     keys: Sequence[str] = ()
     """The queued turns that it deals with."""
     replaces: Sequence[Shard] = ()
-    runs: Sequence[Run] = ()
-    """The shards to build."""
+    builds: Iterable[Shard | None] = ()
+    """Each shard is built as it is taken from here."""
 
 
 class _Round:
@@ -114,7 +114,7 @@ class _Round:
 
     def __init__(self, shard_store: ShardStore) -> None:
         self._shard_store, self._store = shard_store, shard_store.store
-        self._name = new_id("round")
+        self._name, self._build = new_id("round"), partial(build_shards, shard_store)
         self._batch = Batch(self._store, BUILT_IN, _ROWS_PER_ROUND)
         self._rows = self._batch.rows
         self._manifest = read_manifest(self._store)
@@ -133,7 +133,7 @@ class _Round:
         shards, by_project = worth_compacting(self._manifest.shards)
         if shards:
             runs = in_shards(self._turns_of(shards), by_project=by_project)
-            self._take(_Step(replaces=shards, runs=runs))
+            self._take(_Step(replaces=shards, builds=self._build(runs)))
 
     def _steps(self) -> Iterator[_Step]:
         heads = visible_heads(self._store, self._rows)
@@ -147,24 +147,26 @@ class _Round:
                         stale.setdefault(shard, []).append(key)
         if settled := settled.difference(new, *stale.values()):
             yield _Step(sorted(settled))
-        for run in in_new_shards(new.values()):
-            yield _Step([turn.key for turn in run.turns], runs=[run])
+        runs = list(in_new_shards(new.values()))
+        builds = self._build(runs)
+        for run in runs:
+            yield _Step([turn.key for turn in run.turns], builds=islice(builds, 1))
         for shard, keys in stale.items():
             # A turn that changed may well change again, so it moves to a small shard.
             changed = in_shards(heads[key] for key in keys if key in heads)
             rest = in_shards(self._turns_of([shard], but=keys), by_project=bool(shard.projects))
-            yield _Step(keys, [shard], [*rest, *changed])
+            yield _Step(keys, [shard], self._build([*rest, *changed]))
         while small := worth_merging(self._manifest.shards):
-            yield _Step(replaces=small, runs=in_shards(self._turns_of(small)))
+            yield _Step(replaces=small, builds=self._build(in_shards(self._turns_of(small))))
 
     def _take(self, step: _Step) -> None:
         kept = [shard for shard in self._manifest.shards if shard not in step.replaces]
         built: list[Shard] = []
         try:
-            for run in step.runs:
-                if built and read_manifest(self._store).version != self._manifest.version:
+            for shard in filter(None, step.builds):
+                built.append(shard)
+                if len(built) > 1 and read_manifest(self._store).version != self._manifest.version:
                     raise Contended  # A long step need not be finished to be lost.
-                built += filter(None, [build_shard(self._shard_store, run)])
             _publish(
                 self._shard_store, Manifest([*kept, *built], self._manifest.version, self._name)
             )

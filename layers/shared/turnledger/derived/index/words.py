@@ -1,6 +1,6 @@
 """What counts as a word. Turns and queries go through the same rules.
 
-The patterns here are fixed and cannot backtrack, and `re` is quicker than re2 at many short hits.
+The patterns here are fixed and take linear time, and `re` is quicker than re2 at many short hits.
 """
 
 import re
@@ -16,7 +16,8 @@ SHORTEST_HASH = 7
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 # Dashes, quotes, arrows and box lines are most of what is not ASCII, and already part words.
-_TO_FOLD = "[^\x00-\x7f\u2010-\u2027\u2190-\u21ff\u2500-\u257f]"
+_MARKS = "\u2010-\u2027\u2190-\u21ff\u2500-\u257f"
+_MARK, _TO_FOLD = re.compile(f"[{_MARKS}]"), f"[^\x00-\x7f{_MARKS}]"
 _RUN_TO_FOLD = re.compile(f"{_TO_FOLD}{_TO_FOLD}*")  # Unlike with `+`, `re` skips ahead quickly.
 _ACCENTS = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
 # These letters carry a stroke, or lack a dot, that Unicode does not count as an accent.
@@ -34,10 +35,12 @@ _UNSPACED_SCRIPTS = (
 )
 
 _ONLY_ALPHANUMERIC = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
+# Nine words in ten are numbers, or have no capital but their first, and so have no parts. This
+# passes over them. It never fails, so it backtracks by at most one word at a time.
+_NEXT_WITH_PARTS = re.compile(rb"[a-z ]* (?:(?:[0-9]++|[A-Z][a-z]*+)(?= )[a-z ]* ){,99}([^ ]*)")
 _AFTER_ESCAPE = re.compile(rb"\\[nrt]([A-Za-z0-9]+)")
 _PIECE = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _LONGEST_RUN, _SURELY_RANDOM = 4, 20
-_MOST_KNOWN = 60_000
 _LETTERS = re.compile("[A-Za-z]{4,}")
 _HASH = re.compile(f"[0-9a-f]{{{SHORTEST_HASH},64}}")
 
@@ -48,6 +51,8 @@ def fold(text: str) -> str:
     ASCII letters keep their case, which shows where an identifier's parts begin.
     """
     text = without_colours(text)
+    if not text.isascii() and (mark := _MARK.search(text)):
+        text = text.replace(mark[0], " ")  # The rest is often ASCII, which is quicker at each step.
     return text if text.isascii() else _RUN_TO_FOLD.sub(_fold_run, text)
 
 
@@ -71,32 +76,16 @@ def longer_hashes(word: str) -> str | None:
 def inner_words(folded: str) -> set[str]:
     """The words that hide inside longer ones."""
     data = folded.encode()
-    words = data.translate(_ONLY_ALPHANUMERIC).split()
-    inner = set[str]().union(*filter(None, map(_parts_of.__getitem__, words)))
+    words = set(_NEXT_WITH_PARTS.findall(b" %b " % data.translate(_ONLY_ALPHANUMERIC)))
+    inner = set[str]().union(*[_parts(word) for word in words if len(word) <= MAX_WORD_BYTES])
     if "\\" in folded:  # In JSON that a tool printed, a line's first word is joined to an n.
         inner.update(map(bytes.decode, _AFTER_ESCAPE.findall(data)))
     return inner
 
 
-class _KnownParts(dict[bytes, tuple[str, ...]]):
-    """It is asked for every word of every turn, which `lru_cache` takes twice as long over."""
-
-    def __missing__(self, word: bytes) -> tuple[str, ...]:
-        if len(word) > MAX_WORD_BYTES:
-            return ()
-        if len(self) >= _MOST_KNOWN:
-            self.clear()
-        parts = self[word] = _parts(word)
-        return parts
-
-
-_parts_of = _KnownParts()
-
-
+@lru_cache(maxsize=60_000)
 def _parts(data: bytes) -> tuple[str, ...]:
     """`getUserName` has get, user, name, getuser and username."""
-    if (data.isalpha() and data[1:].islower()) or data.isdigit():
-        return ()
     word = data.decode()
     pieces = _PIECE.findall(word)
     if is_hash(word) or (len(pieces) > _LONGEST_RUN and len(word) < 3 * len(pieces)):
