@@ -187,6 +187,13 @@ def test_commit_and_push_with_no_result_may_have_run(api):
         ),
         ("psql -c 'DELETE FROM t'", "", "Side effects", "psql -c DELETE FROM t @0"),
         ("gh pr comment 7 --body Done", "", "Side effects", "gh pr comment 7 @0"),
+        ("gh api repos/a/b/pulls/7 -X PATCH", "", "Side effects", "gh api pulls/7 PATCH @0"),
+        (
+            "gh issue close 5; gh issue comment 6; gh issue comment 7",
+            "",
+            "Side effects",
+            "gh issue comment 7 @0; gh issue close 5 @0; gh issue comment 6 @0",
+        ),
         ("echo A=1 >> .env", "", "Side effects", "edit .env @0"),
         ("psql -c 'SELECT 1'; git stash list; kill -0 7", "", "Side effects", None),
         ("git config user.name; gh api repos/a/b", "", "Side effects", None),

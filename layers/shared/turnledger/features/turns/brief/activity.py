@@ -88,7 +88,10 @@ class Activity:
         return sorted(found, key=lambda ran: not _IS_INLINE.occurs_in(ran.command))
 
     def side_effects(self) -> list[Ran]:
-        """The last of each kind comes before any second one. Failures count only if all failed."""
+        """The last of each kind comes first, then the last of each other command, then repeats.
+
+        Failures count only if all failed.
+        """
         kinds: dict[str, list[Ran]] = {kind: [] for kind in SIDE_EFFECTS}
         for thread in self._threads:
             for run in thread.runs:
@@ -105,7 +108,9 @@ class Activity:
         ]
         done = ([ran for ran in each if ran.result != "failed"] or each for each in kinds.values())
         found = [_last_of_each(each)[::-1] for each in done if each]
-        return [each[0] for each in found] + [ran for each in found for ran in each[1:]]
+        ordered = [each[0] for each in found] + [ran for each in found for ran in each[1:]]
+        firsts = {_verbs(ran.command): ran for ran in reversed(ordered)}
+        return sorted(ordered, key=lambda ran: firsts[_verbs(ran.command)] is not ran)
 
     def plan(self) -> str:
         """The last that the turn put forward and that was not turned down."""
@@ -208,16 +213,22 @@ def _trials(thread: Thread) -> list[Ran]:
 
 
 def _words(step: Step) -> str:
-    """Without the folder or repository, or the message that a commit or a comment carries."""
+    """Without the folder or repository, a method's option, or a commit's or comment's message."""
     words = ["git", *step.words[3:]] if step.words[:2] == ["git", "-C"] else step.words
     if step.program == "gh" and (mutation := _MUTATION.first(" ".join(words))):
         return f"gh api {mutation}"
     if step.program == "gh":
         pairs = pairwise(["", *words])
         words = [_API_PATH.first(pair[1]) or pair[1] for pair in pairs if "--repo" not in pair]
+        words = [word for word in words if word not in ("-X", "--method")]
     has_message = step.program == "gh" or {"commit", "comment"} & {*words[:3]}
     ends = ("-m", "--body", "-f", "--field") if has_message else ()
     return " ".join(takewhile(lambda word: word not in ends, words))
+
+
+def _verbs(command: str) -> tuple[str, ...]:
+    """`gh issue close`, of `gh issue close 12`."""
+    return tuple(takewhile(str.isalpha, command.split()[:3])) or (command,)
 
 
 def _without_restored_stashes(history: list[Ran]) -> list[Ran]:
