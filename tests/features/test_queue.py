@@ -93,6 +93,12 @@ def test_only_a_later_pass_of_the_same_work_resolves(api, later, is_resolved):
     assert queue(api) == ([] if is_resolved else ["t1"])
 
 
+@pytest.mark.parametrize("order", list(permutations([FAILS, bash("git push"), CI_PASSES])))
+def test_failure_is_no_concern_once_its_own_turn_has_pushed_and_seen_ci_pass(api, order):
+    api.post_turn(at(1, *order))
+    assert queue(api) == ([] if (order[0], order[2]) == (FAILS, CI_PASSES) else ["t1"])
+
+
 @pytest.mark.parametrize(
     ("first", "failed", "later", "is_resolved"),
     [

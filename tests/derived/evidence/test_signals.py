@@ -279,6 +279,33 @@ def test_asking_less_of_a_failing_test_is_signalled(old, new, is_signalled):
     assert found == [("tests-weakened", 2)] * is_signalled
 
 
+def test_like_weakenings_of_one_file_between_two_runs_are_one_signal():
+    first, second = change_test("assert rate == 2", ""), change_test("assert total == 3", "")
+    skip = change_test("def test_rate():", "@pytest.mark.skip\ndef test_rate():")
+    found = signals(tax_fails(), first, second, skip, tax_fails(), second, passing())
+    assert found == [("tests-weakened", event) for event in (2, 6, 10)]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "is_signalled"),
+    [
+        ("a.go", "run() //nolint:errcheck // It cannot fail.", "run()", False),
+        ("a.py", "total = 1", "# In cents.\ntotal = 1  # noqa", False),
+        ("a.ts", 'get("a // b") // Old', 'get("a // b") // New', False),
+        ("a.ts", 'get("a // b")', 'get("a // c")', True),
+        ("a.py", "total = 7 // 2", "total = 7 // 3", True),
+        ("a.py", "check()", "# check()", True),
+        ("a.py", "check()  # Once", "    check()  # Twice", True),
+        ("a.c", "# define N 1", "# define N 2", True),
+        ("a.go", "//go:build linux", "//go:build darwin", True),
+        ("a_test.go", "// Output: 1", "// Output: 2", True),
+    ],
+)
+def test_change_to_a_comment_alone_needs_no_test_run(path, old, new, is_signalled):
+    found = signals(passing(), change_test(old, new, path))
+    assert found == [("edited-after-tests", 2)] * is_signalled
+
+
 def test_weakening_needs_a_failure_in_that_file_that_still_stands():
     drop = "assert rate == 2", ""
     assert signals(change_test(*drop), passing()) == []

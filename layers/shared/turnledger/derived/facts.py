@@ -14,6 +14,7 @@ from turnledger.derived.evidence.events import one_line
 from turnledger.derived.gaps import find_gaps, find_spawns
 from turnledger.derived.leftovers import find_checklist, left_in
 from turnledger.derived.passages import attached, find_remarks, last_words, passage_of
+from turnledger.derived.pushed import passed_in_ci
 from turnledger.derived.untested import condensed
 from turnledger.record.evidence import Commit, Deploy, Edit, Evidence, PullRequest, Push, SuiteRun
 from turnledger.record.facts import (
@@ -66,7 +67,7 @@ def find_facts(
     spawns, runs = find_spawns(posted, evidence), list(map(suite, evidence.tests))
     answer, check = text_of(posted.envelope, "response"), evidence.check
     tools = tools_of(posted.envelope)
-    return Facts(
+    facts = Facts(
         tool_counts=_tool_counts(evidence, tools),
         errors=evidence.failures,
         signals=evidence.signals,
@@ -132,6 +133,10 @@ def find_facts(
         cost=spent.figure("cost"),
         unpriced=bool(spent.figure("unpriced")),
     )
+    if facts.tests and passed_in_ci([facts], facts.tests):
+        standing = [signal for signal in facts.signals if signal.kind != "tests-failing"]
+        return structs.replace(facts, signals=standing)
+    return facts
 
 
 def all_runs(runs: list[SuiteFact]) -> SuiteFact | None:

@@ -14,5 +14,6 @@ def pushes_after(turns: Iterable[Facts], action: Action) -> list[PushFact]:
 
 def passed_in_ci(turns: Sequence[Facts], failed: SuiteFact) -> bool:
     """Without a push in between, CI ran on other code."""
-    passes = [ci.at for facts in turns if (ci := facts.ci) and ci.last == "passed"]
-    return bool(passes) and any(push.at <= passes[0] for push in pushes_after(turns, failed))
+    passes = [(ci.at, ci.event) for facts in turns if (ci := facts.ci) and ci.last == "passed"]
+    pushed = ((push.at, push.event) for push in pushes_after(turns, failed))
+    return bool(passes) and any(when <= passes[0] for when in pushed)

@@ -10,6 +10,7 @@ from turnledger.derived.evidence.editing.edits import Folders, Patch, find_patch
 from turnledger.derived.evidence.editing.opaque import MAY_BE_OPAQUE, find_opaque
 from turnledger.derived.evidence.editing.seen_in_tree import NOT_LOOKED_AT, TreeReading
 from turnledger.derived.evidence.editing.shell_edits import MAY_EDIT
+from turnledger.derived.evidence.editing.source_edits import source_edits
 from turnledger.derived.evidence.editing.written import find_written
 from turnledger.derived.evidence.failures import find_failures
 from turnledger.derived.evidence.mending import mark_mended
@@ -112,8 +113,11 @@ def examine(
         mark_mended(events, uses, runs, found)
     found.too_large = [run.event for run in runs if run.is_too_large]
     found.too_large += [edit.event for edit in found.edits[MAX_EDITS - 1 :]]
-    found.stages = find_stages(found, runs, folders, tree)
-    found.signals = find_signals(events, uses, runs, patches, found, cwd=cwd, answer=answer)
+    edits = source_edits(found.edits, patches, cwd)
+    found.stages = find_stages(found, edits, runs, folders, tree)
+    found.signals = find_signals(
+        events, uses, runs, patches, found, edits=edits, cwd=cwd, answer=answer
+    )
     if len(every) > len(patches):
         found.edits = list_edits(every)
     return found

@@ -10,7 +10,7 @@ from turnledger.derived.evidence.shell.runs import Run
 from turnledger.derived.evidence.shipping.commits import COMMIT
 from turnledger.derived.evidence.shipping.contents import Contents, seen_in_tree, shown_by_calls
 from turnledger.derived.evidence.testing.runners import MAY_RUN_TESTS
-from turnledger.record.evidence import Commit, Evidence, Stage
+from turnledger.record.evidence import Commit, Edit, Evidence, Stage
 from turnledger.record.tree import Tree
 
 _ORDER = ("edit", "test", "commit")
@@ -18,15 +18,15 @@ _RUNS_LOOKED_BACK, _MOST_COMMITS_READ = 10, 100
 
 
 def find_stages(
-    found: Evidence, runs: list[Run], folders: Folders, tree: Tree | None
+    found: Evidence, edits: list[Edit], runs: list[Run], folders: Folders, tree: Tree | None
 ) -> list[Stage]:
-    """A command that may have run tests counts as a test run."""
+    """`edits` are those to source. A command that may have run tests counts as a test run."""
     checks = [
         *(test.event for test in found.tests),
         *(run.event for run in runs if run.matching(MAY_RUN_TESTS)),
         *(call.event for call in found.unread),
     ]
-    stages = [Stage(e.event, "edit", e.file) for e in found.edits if is_source(e.file, folders.cwd)]
+    stages = [Stage(edit.event, "edit", edit.file) for edit in edits]
     stages += [Stage(event, "test") for event in checks]
     stages += _commits(found.commits, runs, folders, tree)
     return sorted(stages, key=lambda stage: (stage.event, _ORDER.index(stage.kind)))

@@ -6,7 +6,6 @@ from turnledger.base.jsontext import Json
 from turnledger.derived.evidence.calls import ToolUse
 from turnledger.derived.evidence.editing.edits import Patch
 from turnledger.derived.evidence.events import one_line
-from turnledger.derived.evidence.paths import is_source
 from turnledger.derived.evidence.patterns import Pattern
 from turnledger.derived.evidence.shell.runs import Run
 from turnledger.derived.evidence.shipping.commits import (
@@ -39,12 +38,13 @@ def find_signals(
     patches: list[Patch],
     found: Evidence,
     *,
+    edits: list[Edit],
     cwd: str | None,
     answer: str,
 ) -> list[Signal]:
+    """`edits` are those to source."""
     # A subagent, or a command that is not known, may have run the tests or made the commit.
     unseen = max((u.event for u in uses if u.act.kind == "spawn" or u.act.repeats), default=-1)
-    edits = [edit for edit in found.edits if is_source(edit.file, cwd)]
     doubts = [*_test_doubt(found, runs, edits, answer), *_commit_doubt(found, runs, edits, answer)]
     findings: dict[SignalKind, list[Finding]] = {
         "tests-failing": [

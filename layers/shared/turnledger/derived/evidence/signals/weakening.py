@@ -53,7 +53,7 @@ _MAX_LINES, _MAX_LINE, _MAX_FAILED_RUNS = 200, 300, 10
 def find_weakening(
     patches: list[Patch], tests: list[SuiteRun], runs: list[Run], cwd: str | None
 ) -> Iterator[tuple[int, str]]:
-    """Each such edit, with what it did."""
+    """Each such edit, with what it did. Between two runs, only the first of its kind in a file."""
     if not any(test.result == "failed" for test in tests):
         return
     outputs = {run.event: run for run in runs}
@@ -61,7 +61,7 @@ def find_weakening(
     last_added = {line.strip(): p.event for p in to_tests for line in p.marked("+")}
     written = {patch.new for patch in to_tests if patch.action in ("add", "write")}
     failed: list[SuiteRun] = []
-    waiting = list(reversed(tests))
+    waiting, told = list(reversed(tests)), set()
     for patch in to_tests:
         while waiting and waiting[-1].event < patch.event:
             test = waiting.pop()
@@ -77,7 +77,8 @@ def find_weakening(
             # Lines that this edit or a later one puts back were only moved.
             gone = [s for s in _lines(patch, "-") if last_added.get(s, -1) < patch.event]
             what = _weakening(gone, patch, [name for test in about for name in test.failing])
-        if what:
+        if what and (kind := (len(waiting), patch.old, what.split()[0])) not in told:
+            told.add(kind)
             yield patch.event, f"{patch.old}: {what}"
 
 
