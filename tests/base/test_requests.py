@@ -95,3 +95,17 @@ def test_a_list_that_is_too_long_is_refused_whole(api):
     body = {"diff": "", "checkout": {"commits": [{}] * 251}}
     refusal = api.refused("POST", "/api/gv/review", body)
     assert refusal == (400, "checkout.commits must be a list of at most 250 items.")
+
+
+def test_the_description_offers_what_a_request_takes(api):
+    described = api.get("/openapi.json")
+    turn = described["components"]["schemas"]["WireTurn"]["properties"]
+    assert turn["sessionId"] == {"type": "string", "pattern": "^[A-Za-z0-9_.:-]{1,128}$"}
+    assert turn["prompt"] == {
+        "anyOf": [{"type": "string"}, {"$ref": "#/components/schemas/Prompt"}]
+    }
+    body = described["paths"]["/api/gv/decisions"]["post"]["requestBody"]["content"]
+    decision = body["application/json"]["schema"]["properties"]
+    assert "id" not in decision
+    assert decision["category"] == {"type": "string", "enum": ["action", "deferred", "design"]}
+    assert decision["alternatives"]["anyOf"][0] == {"type": "array", "items": {}}

@@ -1,7 +1,8 @@
 """Reading a request with msgspec, plus what msgspec lacks: rules, and unknown members.
 
 A member's type may carry rules, as in `Annotated[str, After(str.strip)]`. Each takes the value and
-gives it back, perhaps changed, or raises ValueError with the cause and the fix.
+gives it back, perhaps changed, or raises ValueError with the cause and the fix. Rules are found in
+unions, lists and nested models, but not in dictionaries.
 """
 
 from collections.abc import Callable, Set
