@@ -1,8 +1,6 @@
 """Every error that a caller can be shown. A message names the cause and the fix."""
 
-from typing import ClassVar, Literal
-
-from typing_extensions import TypedDict
+from typing import ClassVar, Literal, TypedDict
 
 
 class ErrorReply(TypedDict):

@@ -3,10 +3,9 @@
 from base64 import b64encode
 from collections.abc import Iterable
 from hashlib import blake2b
-from typing import Literal, NotRequired, Self, cast
+from typing import Literal, NotRequired, Self, TypedDict, cast
 
 from msgspec import Struct
-from typing_extensions import TypedDict
 
 Sign = Literal[1, -1]
 ListName = Literal["files", "fileHashes", "commits", "kontasks", "sessions"]

@@ -1,10 +1,9 @@
 """What an operation may return beside a plain object, and how each is rendered within a budget."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Generic, NotRequired, TypeVar, cast
+from typing import Any, ClassVar, Generic, NotRequired, TypedDict, TypeVar, cast
 
 from msgspec import Struct
-from typing_extensions import TypedDict
 
 from turnledger.base import budget
 from turnledger.base.errors import NotFound

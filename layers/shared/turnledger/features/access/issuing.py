@@ -1,8 +1,6 @@
 """Storing a new token."""
 
-from typing import Any
-
-from typing_extensions import TypedDict
+from typing import Any, TypedDict
 
 from turnledger.base import times
 from turnledger.base.ids import digest

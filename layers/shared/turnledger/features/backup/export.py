@@ -4,10 +4,9 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypedDict
 
 from msgspec import Meta
-from typing_extensions import TypedDict
 
 from turnledger.base import budget
 from turnledger.base.contract.operation import Context, Operation

@@ -1,9 +1,8 @@
 """Restoring part of an export: the only request that may set authors, times and statuses."""
 
-from typing import Annotated, cast
+from typing import Annotated, TypedDict, cast
 
 from msgspec import Meta
-from typing_extensions import TypedDict
 
 from turnledger.base.bodies import MAX_BODY_BYTES
 from turnledger.base.contract.operation import Context, Operation

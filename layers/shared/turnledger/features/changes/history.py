@@ -1,8 +1,6 @@
 """A file's history: the turns that edited it, newest first."""
 
-from typing import NotRequired
-
-from typing_extensions import TypedDict
+from typing import NotRequired, TypedDict
 
 from turnledger.base.contract.replies import Cuttable
 from turnledger.base.storage.listing import Source, Window

@@ -1,8 +1,6 @@
 """A reviewed change, as it is sent."""
 
-from typing import Literal, NotRequired
-
-from typing_extensions import TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from turnledger.base.contract.replies import Cuttable
 from turnledger.features.changes.repository import Basis

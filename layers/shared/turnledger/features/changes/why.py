@@ -1,9 +1,7 @@
 """Why a line is there: the edit that wrote it, what led to it, and what came of it."""
 
 from collections.abc import Iterator
-from typing import NotRequired, cast
-
-from typing_extensions import TypedDict
+from typing import NotRequired, TypedDict, cast
 
 from turnledger.base import times
 from turnledger.base.contract.replies import Cuttable

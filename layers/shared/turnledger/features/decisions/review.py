@@ -1,9 +1,8 @@
 """Moving a decision through its statuses."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from msgspec import Meta, structs
-from typing_extensions import TypedDict
 
 from turnledger.base import times
 from turnledger.base.contract.operation import Context

@@ -3,9 +3,7 @@
 import bisect
 import threading
 from collections import Counter
-from typing import Generic, Literal, NotRequired, TypeVar
-
-from typing_extensions import TypedDict
+from typing import Generic, Literal, NotRequired, TypedDict, TypeVar
 
 from turnledger.features.files.paths import Segments
 

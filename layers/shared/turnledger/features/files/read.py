@@ -2,10 +2,9 @@
 
 import io
 from itertools import accumulate, takewhile
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated, Literal, NotRequired, TypedDict
 
 from msgspec import Meta
-from typing_extensions import TypedDict
 
 from turnledger.base import budget
 from turnledger.base.contract.requests import Index, Request

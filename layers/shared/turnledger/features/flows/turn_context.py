@@ -6,9 +6,9 @@ names; the rows and lists that those name; the lists' records, beside the log; a
 
 from collections.abc import Callable, Sized
 from functools import partial
+from typing import TypedDict
 
 from msgspec import Struct
-from typing_extensions import TypedDict
 
 from turnledger.base import times
 from turnledger.base.contract.operation import Context, Operation

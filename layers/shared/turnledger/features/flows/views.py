@@ -1,8 +1,6 @@
 """Flows and sessions as they are sent, with their totals."""
 
-from typing import NotRequired, cast, get_args
-
-from typing_extensions import TypedDict
+from typing import NotRequired, TypedDict, cast, get_args
 
 from turnledger.base import budget
 from turnledger.base.budget import shrink_lists

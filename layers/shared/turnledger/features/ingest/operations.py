@@ -1,9 +1,8 @@
 """Posting turns."""
 
-from typing import Annotated, Literal, cast
+from typing import Annotated, Literal, TypedDict, cast
 
 from msgspec import Meta
-from typing_extensions import TypedDict
 
 from turnledger.base import times
 from turnledger.base.bodies import json_object

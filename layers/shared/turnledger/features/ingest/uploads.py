@@ -7,9 +7,9 @@ import hmac
 import secrets
 import time
 from collections.abc import Callable
+from typing import TypedDict
 
 from msgspec import Struct, structs
-from typing_extensions import TypedDict
 
 from turnledger.base.bodies import MAX_BODY_BYTES, inflate
 from turnledger.base.contract.operation import Context

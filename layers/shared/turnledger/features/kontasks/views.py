@@ -1,9 +1,7 @@
 """A kontask as it is sent: in brief in a list, and whole alone."""
 
 from collections.abc import Sequence
-from typing import Any, NotRequired, cast
-
-from typing_extensions import TypedDict
+from typing import Any, NotRequired, TypedDict, cast
 
 from turnledger.base.contract.replies import Cuttable
 from turnledger.base.jsontext import Json

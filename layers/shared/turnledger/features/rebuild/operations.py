@@ -1,10 +1,9 @@
 """Asking for a rebuild, and how far it has come. The background does the work."""
 
 from functools import partial
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from msgspec import Meta
-from typing_extensions import TypedDict
 
 from turnledger.base.contract.operation import Context, Operation
 from turnledger.base.contract.requests import Read, Request

@@ -1,10 +1,9 @@
 """Removing a text from the whole ledger. The caller drives it, so the text is never stored."""
 
 import time
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from msgspec import Meta
-from typing_extensions import TypedDict
 
 from turnledger.base.contract.operation import Context, Operation
 from turnledger.base.contract.requests import Request

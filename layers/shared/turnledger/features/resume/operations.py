@@ -1,9 +1,8 @@
 """Where the work stands in a project, in at most 400 tokens."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypedDict
 
 from msgspec import Meta, field, to_builtins
-from typing_extensions import TypedDict
 
 from turnledger.base.contract.operation import Context, Operation
 from turnledger.base.contract.parsing import Before

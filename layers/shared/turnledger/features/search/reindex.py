@@ -1,6 +1,6 @@
 """Rebuilding the index. It is apart from searching, whose function may only read."""
 
-from typing_extensions import TypedDict
+from typing import TypedDict
 
 from turnledger.base.contract.operation import Context, Operation
 from turnledger.base.contract.requests import Request

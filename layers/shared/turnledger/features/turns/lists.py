@@ -1,9 +1,8 @@
 """Lists of turns, and look-ups by file, commit, signal and poster."""
 
-from typing import Annotated, NotRequired
+from typing import Annotated, NotRequired, TypedDict
 
 from msgspec import Meta
-from typing_extensions import TypedDict
 
 from turnledger.base.contract.operation import Context
 from turnledger.base.contract.replies import CursorFrame, Cuttable, Page, cursor_page

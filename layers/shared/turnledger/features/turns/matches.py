@@ -1,10 +1,9 @@
 """Search within one turn."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 from msgspec import Meta
-from typing_extensions import TypedDict
 
 from turnledger.agents.tools import tools_of
 from turnledger.base.contract.operation import Context

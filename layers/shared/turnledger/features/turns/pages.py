@@ -1,8 +1,6 @@
 """Pages of one turn: its events and its tool calls."""
 
-from typing import Annotated, Any, Literal, NotRequired, TypeVar, cast
-
-from typing_extensions import TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, TypeVar, cast
 
 from turnledger.base import times
 from turnledger.base.contract.operation import Context

@@ -1,9 +1,8 @@
 """The summary: what happened in a turn, in about 500 tokens."""
 
-from typing import NamedTuple, NotRequired, cast
+from typing import NamedTuple, NotRequired, TypedDict, cast
 
 from msgspec import structs, to_builtins
-from typing_extensions import TypedDict
 
 from turnledger.base import budget
 from turnledger.base.budget import shrink_lists

@@ -1,9 +1,8 @@
 """Prices for models that the bundled data lacks, or for which a team pays otherwise."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from msgspec import Meta, field, structs
-from typing_extensions import TypedDict
 
 from turnledger.base import times
 from turnledger.base.contract.operation import Context, Operation

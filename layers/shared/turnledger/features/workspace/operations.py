@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from typing import Annotated, cast
+from typing import Annotated, TypedDict, cast
 
 import msgspec
 from msgspec import Meta
-from typing_extensions import TypedDict
 
 from turnledger.base.contract.operation import Context, Operation
 from turnledger.base.contract.replies import CursorFrame, Cuttable, Page
