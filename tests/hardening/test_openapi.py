@@ -57,6 +57,11 @@ def test_the_description_is_valid_openapi_3_1(ledger):
     OpenAPIV31SpecValidator(ledger.clients["nobody"].get("/openapi.json")).validate()
 
 
+def test_no_schema_is_named_after_a_module(ledger):
+    names = ledger.clients["nobody"].get("/openapi.json")["components"]["schemas"]
+    assert [name for name in names if "turnledger" in name] == []
+
+
 @pytest.mark.parametrize(**each(ONE_OF_EACH))
 def test_generated_requests_get_replies_that_are_described(ledger, schema, call, monkeypatch):
     monkeypatch.setattr("turnledger.features.files.operations.CALLS_PER_SECOND", 10**6)

@@ -105,7 +105,7 @@ def _read(
     size = sum(plan.size_of(file) for group in groups for file in group)
     outcomes = []
     with (
-        importing(groups, prompt, within) as (tallies, bytes_read),
+        importing(groups, size, prompt, within) as (tallies, bytes_read),
         progress.watching("Importing", bytes_read, size),
     ):
         for group, tally in zip(groups, tallies, strict=True):

@@ -22,7 +22,7 @@ if TYPE_CHECKING:  # A client has no use for the features that these modules loa
     from turnledger.features.search.operations import TurnMatch
     from turnledger.features.turns.brief.shapes import Brief
     from turnledger.features.turns.lists import TurnLine
-    from turnledger.features.turns.matches import Match
+    from turnledger.features.turns.matches import EventMatch
     from turnledger.features.turns.pages import Change, Event, ToolCall
     from turnledger.features.turns.summary import Summary
 
@@ -87,7 +87,7 @@ class Client(BaseClient):
 
     def search_turn(
         self, id: str, pattern: str | None = None, **filters: object
-    ) -> Iterator[Match]:
+    ) -> Iterator[EventMatch]:
         return self.items(route(f"{TURN}/search", id), "matches", pattern=pattern, **filters)
 
     def search(self, q: str, **filters: object) -> Iterator[TurnMatch]:

@@ -17,6 +17,8 @@ from turnledger.capture.importer.tally import Tally
 from turnledger.transcripts.reading import is_database, locate_in_file
 
 _MOST_WORKERS = 6  # Beyond this they mostly wait for the store's one writer.
+# A spare worker runs while another waits for the disk, but takes half a second to warm up.
+_BYTES_FOR_A_SPARE = 100_000_000
 
 _bytes_read: "Synchronized[int]"
 _open_for_life = ExitStack()
@@ -24,7 +26,7 @@ _open_for_life = ExitStack()
 
 @contextmanager
 def importing(
-    groups: list[list[Path]], prompt: str | None, within: Path | None
+    groups: list[list[Path]], size: int, prompt: str | None, within: Path | None
 ) -> Iterator[tuple[Iterator[Tally], Callable[[], int]]]:
     """Each group's outcome, in order, and a way to ask how many bytes have been read.
 
@@ -32,7 +34,7 @@ def importing(
     """
     context = multiprocessing.get_context("fork")
     read = context.Value("q", 0)
-    count = min(processes.usable_cores(), _MOST_WORKERS, len(groups))
+    count = min(processes.usable_cores() + (size >= _BYTES_FOR_A_SPARE), _MOST_WORKERS, len(groups))
     gc.freeze()  # Or else a worker's collector would touch, and so copy, every shared page.
     with ProcessPoolExecutor(count, context, _start, (read,)) as pool:
         try:

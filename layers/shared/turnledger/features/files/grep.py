@@ -42,7 +42,7 @@ class GrepRequest(Request):
     gitignore: Annotated[bool, Meta(description="Skip what .gitignore files ignore")] = True
 
 
-class Match(Cuttable):
+class LineMatch(Cuttable):
     file: str
     line: int
     """From 1."""
@@ -51,7 +51,7 @@ class Match(Cuttable):
 
 class GrepReply(Coverage):
     success: Literal[True]
-    matches: list[Match]
+    matches: list[LineMatch]
     count: int
 
 
@@ -86,13 +86,13 @@ class _Search:
         if self._pattern.programsize > _MAX_PROGRAM_SIZE:
             raise Invalid("pattern is too complex; use smaller repeat counts.")
 
-    def in_file(self, folder: Folder, name: str) -> list[Match]:
+    def in_file(self, folder: Folder, name: str) -> list[LineMatch]:
         data, file = folder.load(name), paths.virtual((*folder.path, name))
         with self._computing:
             data = redact_utf8(data.replace(b"\r\n", b"\n")).decode(errors="replace").encode()
             return list(islice(self._matches(file, data), self._most))
 
-    def _matches(self, file: str, data: bytes) -> Iterator[Match]:
+    def _matches(self, file: str, data: bytes) -> Iterator[LineMatch]:
         number, end = 0, 0
         while end < len(data) and (found := self._pattern.search(data, end)):
             start = data.rfind(b"\n", 0, found.start()) + 1
@@ -103,7 +103,7 @@ class _Search:
             yield _match(file, number, data[start:end].removesuffix(b"\n"), found.start() - start)
 
 
-def _match(file: str, number: int, line: bytes, position: int) -> Match:
+def _match(file: str, number: int, line: bytes, position: int) -> LineMatch:
     content = line.decode()
     if len(content) <= MAX_LINE_CHARACTERS:
         return {"file": file, "line": number, "content": content}

@@ -23,7 +23,7 @@ class Removal(Request):
     cursor: str | None = None
 
 
-class Removed(TypedDict):
+class TextRemoved(TypedDict):
     """What this one request did."""
 
     turnsRead: int
@@ -36,7 +36,7 @@ class Removed(TypedDict):
     nextCursor: str | None
 
 
-def remove_text(context: Context, removal: Removal) -> Removed:
+def remove_text(context: Context, removal: Removal) -> TextRemoved:
     """Replace a text with [REDACTED] in every record, and keep the records.
 
     Send it again with each `nextCursor`, until that is null.
@@ -71,4 +71,4 @@ def remove_text(context: Context, removal: Removal) -> Removed:
     }
 
 
-OPERATIONS = (Operation("POST", "/api/gv/redact", remove_text, OWNERS, Removed, redacts=False),)
+OPERATIONS = (Operation("POST", "/api/gv/redact", remove_text, OWNERS, TextRemoved, redacts=False),)

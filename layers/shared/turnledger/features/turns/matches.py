@@ -34,7 +34,7 @@ class MatchQuery(Read):
     limit: Limit = 50
 
 
-class Match(Cuttable):
+class EventMatch(Cuttable):
     eventIndex: int | Literal["prompt", "response"]
     type: str
     tool: str | None
@@ -42,17 +42,17 @@ class Match(Cuttable):
 
 
 class MatchesReply(TypedDict):
-    matches: list[Match]
+    matches: list[EventMatch]
     matchCount: int
     totalEvents: int
     nextOffset: int | None
 
 
-def search_turn(context: Context, query: MatchQuery) -> Page[Match]:
+def search_turn(context: Context, query: MatchQuery) -> Page[EventMatch]:
     """Search a turn's prompt, events and answer by pattern, tool or type. Cheaper than paging."""
     regex = compile_by_line(query.pattern or ".", ignore_case=True)
     turn = ProjectReader.of(context).turn(query.request_id)
-    matches: list[Match] = []
+    matches: list[EventMatch] = []
     count = 0
     for index, event, tool in _candidates(context.store, turn, query):
         is_shown = query.offset <= count < query.offset + query.limit

@@ -45,7 +45,7 @@ class PriceList(CursorFrame):
     prices: list[PriceView]
 
 
-class Removed(TypedDict):
+class PriceRemoved(TypedDict):
     removed: bool
     """False if the model had no price."""
 
@@ -63,10 +63,10 @@ def set_price(context: Context, new: NewPrice) -> PriceView:
     return _view(price)
 
 
-def remove_price(context: Context, query: ByModel) -> Removed:
+def remove_price(context: Context, query: ByModel) -> PriceRemoved:
     """Remove a model's price. Stored turns keep their cost until the next rebuild."""
 
-    def remove(tx: Transaction) -> Removed:
+    def remove(tx: Transaction) -> PriceRemoved:
         was_set = stored_price(tx, query.model) is not None
         put_price(tx, query.model, None)
         return {"removed": was_set}
@@ -91,5 +91,5 @@ def _view(price: Price) -> PriceView:
 OPERATIONS = (
     Operation("GET", "/api/gv/prices", list_prices, READERS, PriceList),
     Operation("POST", "/api/gv/prices", set_price, OWNERS, PriceView),
-    Operation("DELETE", "/api/gv/prices", remove_price, OWNERS, Removed),
+    Operation("DELETE", "/api/gv/prices", remove_price, OWNERS, PriceRemoved),
 )

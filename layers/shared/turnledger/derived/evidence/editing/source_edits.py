@@ -11,9 +11,7 @@ _HASH_COMMENTED, _NOT_SLASH_COMMENTED = (".py", ".rb", ".ex", ".exs"), (".hs", "
 # With no space after its mark, or with these words, a comment may instruct a compiler or a runner.
 _PROSE = r"(?:$|nolint\b| (?!\+build|(?:Unordered o|O)utput:|frozen_string|-\*-|@jsx|@\w+-env))"
 _CODE = r"""(?:[^"'`]|"[^"\\]*"|'[^'\\]*'|`[^`]*`)*?"""
-_AFTER_HASH, _AFTER_SLASHES = (
-    re.compile(rf"({_CODE})(?:^|\s){mark}{_PROSE}") for mark in ("#", "//")
-)
+_BEFORE_COMMENT = {mark: re.compile(rf"({_CODE})(?:^|\s){mark}{_PROSE}") for mark in ("#", "//")}
 
 
 def source_edits(edits: list[Edit], patches: list[Patch], cwd: str | None) -> list[Edit]:
@@ -31,16 +29,18 @@ def _only_comments(patch: Patch) -> bool:
     is_in_place = patch.action == "update" and patch.old == patch.new and bool(patch.hunks)
     if not is_in_place or patch.new.endswith(_NOT_SLASH_COMMENTED):
         return False
-    comment = _AFTER_HASH if patch.new.endswith(_HASH_COMMENTED) else _AFTER_SLASHES
+    mark = "#" if patch.new.endswith(_HASH_COMMENTED) else "//"
     return all(
         len(hunk.lines) <= _MOST_LINES
         and hunk.before != hunk.after
-        and _code(hunk.before, comment) == _code(hunk.after, comment)
+        and _code(hunk.before, mark) == _code(hunk.after, mark)
         for hunk in patch.hunks
     )
 
 
-def _code(lines: list[str], comment: re.Pattern[str]) -> list[str]:
-    found = ((line, len(line) <= _LONGEST_LINE and comment.match(line)) for line in lines)
-    kept = (match[1].rstrip() if match else line for line, match in found)
-    return [line for line in kept if line]
+def _code(lines: list[str], mark: str) -> list[str]:
+    def code_in(line: str) -> str:
+        match = mark in line and len(line) <= _LONGEST_LINE and _BEFORE_COMMENT[mark].match(line)
+        return match[1].rstrip() if match else line
+
+    return list(filter(None, map(code_in, lines)))
