@@ -85,6 +85,7 @@ def test_later_turn_resolves_whatever_the_order_of_arrival(api, order):
         (at(0, PASSES), False),
         (at(2, bash("git push"), CI_PASSES), True),
         (at(2, CI_PASSES), False),
+        (at(2, bash("git push", "Everything up-to-date"), CI_PASSES), False),
     ],
 )
 def test_only_a_later_pass_of_the_same_work_resolves(api, later, is_resolved):
@@ -97,6 +98,11 @@ def test_only_a_later_pass_of_the_same_work_resolves(api, later, is_resolved):
 def test_failure_is_no_concern_once_its_own_turn_has_pushed_and_seen_ci_pass(api, order):
     api.post_turn(at(1, *order))
     assert queue(api) == ([] if (order[0], order[2]) == (FAILS, CI_PASSES) else ["t1"])
+
+
+def test_ci_says_nothing_of_an_edit_that_was_never_committed(api):
+    api.post_turn(at(1, edit("a.py"), FAILS, bash("git push"), CI_PASSES))
+    assert queue(api) == ["t1"]
 
 
 @pytest.mark.parametrize(

@@ -290,7 +290,8 @@ def test_like_weakenings_of_one_file_between_two_runs_are_one_signal():
     ("path", "old", "new", "is_signalled"),
     [
         ("a.go", "run() //nolint:errcheck // It cannot fail.", "run()", False),
-        ("a.py", "total = 1", "# In cents.\ntotal = 1  # noqa", False),
+        ("a.py", "total = 1", "total = 1  # In cents.", False),
+        ("a.py", "# Rules", "# No rules", True),
         ("a.ts", 'get("a // b") // Old', 'get("a // b") // New', False),
         ("a.ts", 'get("a // b")', 'get("a // c")', True),
         ("a.py", "total = 7 // 2", "total = 7 // 3", True),

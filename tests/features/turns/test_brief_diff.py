@@ -11,12 +11,32 @@ WORKFLOW = ".github/workflows/ship.yml"
 
 def test_small_change_is_quoted_net_and_without_comments_or_prose(api):
     steps = (
-        edit("src/tide.py", "    depth = 1\n", "    # In metres.\n    depth = 2\n"),
-        edit("src/tide.py", "    depth = 2\n", "    depth = 3\n"),
+        edit("src/tide.ts", "    depth = 1\n", "    // In metres.\n    depth = 2\n"),
+        edit("src/tide.ts", "    depth = 2\n", "    depth = 3\n"),
         edit("README.md", "Shallow\n", "Deep\n"),
     )
     api.post_turn(turn_with(*steps))
-    assert lines(api)["Diff"] == "tide.py: -depth = 1 +depth = 3 @2"
+    assert lines(api)["Diff"] == "tide.ts: -depth = 1 +depth = 3 @2"
+
+
+@pytest.mark.parametrize(
+    ("path", "line"),
+    [
+        ("a.py", "* count"),
+        ("a.py", "# A heading in a prompt"),
+        ("a.ts", "/*"),
+        ("a.ts", "// @ts-nocheck"),
+        ("a.go", "//go:build ignore"),
+    ],
+)
+def test_line_that_only_looks_like_a_comment_is_quoted(api, path, line):
+    api.post_turn(turn_with(edit(path, "", f"{line}\n")))
+    assert lines(api)["Diff"] == f"{path}: +{line} @0"
+
+
+def test_files_of_one_name_are_told_apart(api):
+    api.post_turn(turn_with(edit("a/index.ts", "", "ebb()\n"), edit("b/index.ts", "", "flow()\n")))
+    assert lines(api)["Diff"] == "a/index.ts: +ebb() @0; b/index.ts: +flow() @2"
 
 
 @pytest.mark.parametrize(
@@ -26,8 +46,9 @@ def test_small_change_is_quoted_net_and_without_comments_or_prose(api):
         call("Write", {"file_path": "src/gauge.py", "content": "x = 1\n"}),
         edit(".env", "", "PORT=80\n"),
         BULK,
+        edit("src/gauge.py", "if wet:\n    read()\n", "if wet:\nread()\n"),
     ],
-    ids=["unseen", "overwritten", "settings", "large"],
+    ids=["unseen", "overwritten", "settings", "large", "indented"],
 )
 def test_change_is_quoted_whole_or_not_at_all(api, other):
     api.post_turn(turn_with(edit("src/tide.py"), other))
@@ -53,6 +74,24 @@ def test_names_that_came_or_went_are_told(api, path, text, told):
     assert lines(api)["Diff removes"] == lines(api, "t2")["Diff adds"] == f"{told} @0"
 
 
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        (WORKFLOW, "on:\n  push:\n  schedule:", "on: [push, schedule]"),
+        ("tide.test.ts", "it('ebbs', run)", "it.each(ports)('ebbs', run)"),
+        ("src/tide.ts", "function ebb(at) {", "const ebb = (at) => {"),
+    ],
+)
+def test_name_that_is_only_written_another_way_is_not_told(api, path, old, new):
+    api.post_turn(turn_with(edit(path, f"{old}\n", f"{new}\n"), BULK))
+    assert "Diff removes" not in lines(api)
+
+
+def test_name_points_at_the_edit_that_holds_it(api):
+    api.post_turn(turn_with(edit("src/a.py", "def ebb():\n", ""), edit("src/a.py"), BULK))
+    assert lines(api)["Diff removes"] == "definition: ebb @0"
+
+
 def test_dropped_guards_and_new_suppressions_are_told(api):
     before = 'errors.New("depth is negative")\nfmt.Errorf("reading the gauge: %w", err)\n'
     steps = edit("tide.go", before, "run() //nolint:gosec\n"), edit(WORKFLOW, "- name: Audit\n", "")
@@ -73,7 +112,11 @@ def test_name_that_only_moved_is_not_told(api, arrival):
 
 @pytest.mark.parametrize(
     ("script", "mark"),
-    [("print('All tides match')", " (a fixed string in the script)"), ("print(check())", "")],
+    [
+        ("print('All tides match')", " (a fixed string in the script)"),
+        ("print(check())", ""),
+        ("print('All tides match', misses())", ""),
+    ],
 )
 def test_result_that_a_script_only_recites_is_marked(api, script, mark):
     api.post_turn(turn_with(bash(f'python -c "{script}"', "All tides match")))

@@ -133,7 +133,9 @@ def find_facts(
         cost=spent.figure("cost"),
         unpriced=bool(spent.figure("unpriced")),
     )
-    if facts.tests and passed_in_ci([facts], facts.tests):
+    last_commit = max((commit.event for commit in facts.commits), default=-1)
+    is_committed = all(each.event <= last_commit for each in evidence.stages if each.kind == "edit")
+    if facts.tests and is_committed and passed_in_ci([facts], facts.tests):
         standing = [signal for signal in facts.signals if signal.kind != "tests-failing"]
         return structs.replace(facts, signals=standing)
     return facts

@@ -15,5 +15,5 @@ def pushes_after(turns: Iterable[Facts], action: Action) -> list[PushFact]:
 def passed_in_ci(turns: Sequence[Facts], failed: SuiteFact) -> bool:
     """Without a push in between, CI ran on other code."""
     passes = [(ci.at, ci.event) for facts in turns if (ci := facts.ci) and ci.last == "passed"]
-    pushed = ((push.at, push.event) for push in pushes_after(turns, failed))
+    pushed = ((push.at, push.event) for push in pushes_after(turns, failed) if not push.up_to_date)
     return bool(passes) and any(when <= passes[0] for when in pushed)

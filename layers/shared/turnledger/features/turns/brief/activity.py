@@ -164,8 +164,9 @@ class Activity:
     def diff(self) -> Diff:
         """What git showed of a file covers every edit to it. Part of a turn gives no net change."""
         seen = self._own.seen_in_tree
-        made = (patch for thread in self._threads for patch in thread.patches)
-        patches = [*(patch for patch in made if patch.new not in seen), *seen.values()]
+        made = ((patch, thread.subagent) for thread in self._threads for patch in thread.patches)
+        patches = [each for each in made if each[0].new not in seen]
+        patches += [(patch, None) for patch in seen.values()]
         return Diff([] if self._is_cut else self._edited, patches)
 
     def is_replayed(self, tests: SuiteFact) -> bool:

@@ -2,10 +2,14 @@
 
 import posixpath
 import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from turnledger.derived.evidence.editing.edits import Patch
 from turnledger.derived.evidence.editing.net_diff import net_patch
+from turnledger.derived.evidence.editing.source_edits import without_comment
 from turnledger.derived.evidence.events import one_line
 from turnledger.derived.evidence.paths import is_by_product, is_source, is_test
 from turnledger.derived.evidence.patterns import Pattern
@@ -22,7 +26,7 @@ _ROLES = {
     "lint": Pattern(r"(?:^|/)\.?(?:golangci|eslintrc|biome|ruff|rubocop|flake8|pylintrc)\b[.\w]*$"),
     "prose": Pattern(r"(?i)\.(?:mdx?|rst|txt|adoc)$"),
 }
-_COMMENT = re.compile(r"//|/\*|\*/|[#*](?: |$)")
+_WORD = re.compile(r"\w")
 _TRIGGER = Pattern(r"^(push|pull_request\w*|schedule|tags|workflow_\w+|merge_group):$")
 _SUPPRESSION = Pattern(
     r"(?://|#|/\*) ?(nolint[:\w,]*|noqa\b|nosec|type: ignore|@ts-(?:ignore|nocheck|expect-error)"
@@ -70,26 +74,34 @@ _RULES = (
 )
 
 
+Made = tuple[Patch, str | None]
+"""A patch, and the subagent that made it."""
+
+
 class _File(NamedTuple):
     fact: FileFact
     role: str
+    patches: list[Made]
     lines: list[str]
     """The changed ones, each behind its mark and without its indent."""
     has_before: bool
     """False if it was overwritten or deleted unseen, so that nothing shows which lines are new."""
     is_complete: bool
 
+    def text(self, mark: str) -> str:
+        return "\n".join(line[1:] for line in self.lines if line[0] == mark)
+
 
 class Diff:
     """The net change to each file that is not prose, as far as the events show it."""
 
-    def __init__(self, edited: list[FileFact], patches: list[Patch]) -> None:
+    def __init__(self, edited: list[FileFact], patches: list[Made]) -> None:
         """Part of a change would show a moved name as removed, so one too large gives nothing."""
-        if sum(len(patch.hunks) for patch in patches) > _MOST_HUNKS:
+        if sum(len(patch.hunks) for patch, _ in patches) > _MOST_HUNKS:
             edited = []
-        by_path: dict[str, list[Patch]] = {}
-        for patch in patches:
-            by_path.setdefault(patch.new, []).append(patch)
+        by_path: dict[str, list[Made]] = {}
+        for made in patches:
+            by_path.setdefault(made[0].new, []).append(made)
         self._files = [
             _file(fact, role, by_path.get(fact.path, []))
             for fact in edited
@@ -97,48 +109,69 @@ class Diff:
         ]
 
     def names(self) -> list[Named]:
-        """A name that is on both sides only moved or changed, and counts for nothing."""
+        """A name that the other side holds too only moved or changed, and counts for nothing."""
         found = []
         for rule in _RULES:
-            removed, added = self._matching(rule, "-"), self._matching(rule, "+")
-            gone = {name: file for name, file in removed.items() if name not in added}
-            new = {n: file for n, file in added.items() if n not in removed and file.has_before}
-            for mark, files in (("-", gone), ("+", new)):
-                if files and mark in rule.marks:
-                    found.append(_named(rule.kind, mark, files))
+            files = [file for file in self._files if file.role == rule.role]
+            for mark in rule.marks:
+                other_side = "\n".join(file.text("+-".replace(mark, "")) for file in files)
+                named = {
+                    name: file
+                    for file in files
+                    if mark == "-" or file.has_before
+                    for name in _names(rule, file.text(mark))
+                    if not _holds(other_side, name)
+                }
+                found += [_named(rule, mark, named)] if named else []
         return found
 
     def in_full(self) -> list[FileLines]:
         """Without comments. It is empty unless the change is small, and all of it can be shown."""
-        if not all(file.is_complete and file.role != "env" for file in self._files):
+        if not all(map(_is_quotable, self._files)):
             return []
-        shown = [
-            FileLines(posixpath.basename(fact.path), " ".join(code), fact.event, fact.request_id)
-            for fact, _, lines, *_ in self._files
-            if (code := [line for line in lines if not _COMMENT.match(line, 1)])
-        ]
+        names = Counter(posixpath.basename(file.fact.path) for file in self._files)
+        shown = []
+        for file in self._files:
+            fact, name = file.fact, posixpath.basename(file.fact.path)
+            is_code = file.role in ("source", "test")
+            kept = [x for x in file.lines if not is_code or without_comment(x[1:], fact.path)]
+            label = name if names[name] == 1 else fact.path
+            shown += [FileLines(label, " ".join(kept), fact.event, fact.request_id)] * bool(kept)
         return shown if sum(len(file.text) for file in shown) <= _SMALL_CHARS else []
 
-    def _matching(self, rule: _Rule, mark: str) -> dict[str, _File]:
-        named = {}
-        for file in (each for each in self._files if each.role == rule.role):
-            text = "\n".join(line[1:] for line in file.lines if line[0] == mark)
-            for line in rule.name.lines_in(text):
-                if name := rule.name.first(line.strip()):
-                    named[one_line(name, _NAME_CHARS).rstrip(":( ")] = file
-        return named
+
+def _is_quotable(file: _File) -> bool:
+    """On one line, a move or a new indent would read as no change."""
+    moved = {*file.text("-").splitlines()} & {*file.text("+").splitlines()}
+    return file.is_complete and file.role != "env" and not any(map(_WORD.search, moved))
 
 
-def _named(kind: str, mark: str, files: dict[str, _File]) -> Named:
-    names = list(files)[:_MOST_NAMES]
-    fact = files[names[0]].fact
-    return Named(kind, mark == "+", len(files), names, fact.event, fact.request_id)
+def _names(rule: _Rule, text: str) -> Iterator[str]:
+    for line in rule.name.lines_in(text):
+        if name := rule.name.first(line.strip()):
+            yield name.rstrip(":( ")
 
 
-def _file(fact: FileFact, role: str, patches: list[Patch]) -> _File:
+def _holds(text: str, name: str) -> bool:
+    return name in text and bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text))
+
+
+def _named(rule: _Rule, mark: str, files: dict[str, _File]) -> Named:
+    first, file = next(iter(files.items()))
+    holding = (
+        (patch.event, subagent)
+        for patch, subagent in reversed(file.patches)
+        if any(first in line for line in patch.marked(mark))
+    )
+    place = next(holding, (file.fact.event, file.fact.request_id))
+    names = [one_line(name, _NAME_CHARS) for name in islice(files, _MOST_NAMES)]
+    return Named(rule.kind, mark == "+", len(files), names, *place)
+
+
+def _file(fact: FileFact, role: str, patches: list[Made]) -> _File:
     if not patches:
-        return _File(fact, role, [], has_before=False, is_complete=False)
-    net, is_complete = net_patch(fact.path, patches)
+        return _File(fact, role, [], [], has_before=False, is_complete=False)
+    net, is_complete = net_patch(fact.path, [patch for patch, _ in patches])
     changed = [line for hunk in net.hunks for line in hunk.lines if line.startswith(("+", "-"))]
     lines = [
         line[0] + text
@@ -146,7 +179,7 @@ def _file(fact: FileFact, role: str, patches: list[Patch]) -> _File:
         if (text := one_line(line[1:], _LINE_CHARS))
     ]
     has_before = net.action not in ("write", "delete")
-    return _File(fact, role, lines, has_before, has_before and is_complete)
+    return _File(fact, role, patches, lines, has_before, has_before and is_complete)
 
 
 def _role(path: str) -> str:

@@ -1,5 +1,6 @@
 """The lines of a command's output that say most."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
@@ -51,7 +52,9 @@ def is_literal(line: str, command: str) -> bool:
     script, text = (
         " ".join(each.replace("\\n", "").replace("\\", "").split()) for each in (command, line)
     )
-    return " " in text and any(f"{q}{pad}{text}{q}" in script for q in "\"'`" for pad in ("", " "))
+    # With more after the quote, the words are only a label for a value that came out empty.
+    quoted = rf"""(["'`]) ?{re.escape(text)}\1(?! ?[,+%.])"""
+    return " " in text and text in script and bool(re.search(quoted, script))
 
 
 def error_in(output: str) -> str:

@@ -83,7 +83,7 @@ class Unfinished(Struct, frozen=True, omit_defaults=True, rename="camel"):
 
 
 class Named(Struct, frozen=True, omit_defaults=True, rename="camel"):
-    """Names of one kind, such as "test", at the last edit to the first one's file."""
+    """Names of one kind, such as "test", at the edit that holds the first."""
 
     kind: str
     is_added: bool
