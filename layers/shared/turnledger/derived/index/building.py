@@ -144,8 +144,12 @@ class _RunText:
 def _build(shard_store: ShardStore, text: _RunText, following: _RunText) -> Shard | None:
     from turnledger.derived.index.engine import Reader, write_index
 
+    def finish(commit: Callable[[], int]) -> int:
+        # There may not be memory for two vast turns at once.
+        return commit() if text.is_vast else following.read_during(commit)
+
     draft = shard_store.blank()
-    write_index(draft, text, following.read_during)
+    write_index(draft, text, finish)
     if not (turns := text.turns):
         return None
     vocabulary = Reader(draft).vocabulary

@@ -82,7 +82,7 @@ def _documents(turn: int, passages: Iterable[Folded]) -> Iterator[tantivy.Docume
         document = tantivy.Document()
         for text in fresh:
             document.add_text("words", text)
-        document.add_text("inner", " ".join(inner))
+        document.add_text("inner", inner)
         document.add_unsigned("turn", turn)
         document.add_unsigned("place", turn << PASSAGE_BITS | passage)
         yield document

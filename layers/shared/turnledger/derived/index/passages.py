@@ -14,8 +14,11 @@ PROMPT, RESPONSE = 0, 2**PASSAGE_BITS - 1
 
 EventIndex = int | Literal["prompt", "response"]
 
-Folded = tuple[int, list[str], set[str]]
-"""A passage's number, its folded strings, and the words inside their words."""
+Folded = tuple[int, list[str], str]
+"""A passage's number, its folded strings, and the words inside their words, with spaces between.
+
+Those may be millions, and as a set would take fifteen times the memory while they are indexed.
+"""
 
 # Every event has these, so that "text" or "result" would find every turn.
 _LABELS = ("type", "at")
@@ -42,7 +45,7 @@ def without_repeats(passages: Iterable[tuple[int, list[str]]]) -> Iterator[Folde
             seen_texts.update(texts)
             inner = inner_words(" ".join(fresh)) - seen_inner
             seen_inner |= inner
-            yield passage, fresh, inner
+            yield passage, fresh, " ".join(inner)
 
 
 def _all_passages(store: Store, turn: Turn) -> Iterator[tuple[int, list[str]]]:

@@ -77,7 +77,7 @@ def inner_words(folded: str) -> set[str]:
     """The words that hide inside longer ones."""
     data = folded.encode()
     words = set(_NEXT_WITH_PARTS.findall(b" %b " % data.translate(_ONLY_ALPHANUMERIC)))
-    inner = set[str]().union(*[_parts(word) for word in words if len(word) <= MAX_WORD_BYTES])
+    inner = {part for word in words if len(word) <= MAX_WORD_BYTES for part in _parts(word)}
     if "\\" in folded:  # In JSON that a tool printed, a line's first word is joined to an n.
         inner.update(map(bytes.decode, _AFTER_ESCAPE.findall(data)))
     return inner

@@ -81,7 +81,7 @@ def _passages(store: Store, turn: Turn) -> Iterator[tuple[int, list[str]]]:
     for number, texts, inner in without_repeats(readable_passages(store, turn)):
         # A phrase never spans two values of a field, nor the gap between two inner words.
         values: list[str] = []
-        for value in (*(spaced_words(text, _NO_WORD) for text in texts), _apart(inner)):
+        for value in (*(spaced_words(text, _NO_WORD) for text in texts), _apart(inner.split())):
             if len(data := value.encode()) > room:
                 yield number, [*values, data[:room].rpartition(b" ")[0].decode(), CUT_SHORT]
                 return
@@ -90,5 +90,5 @@ def _passages(store: Store, turn: Turn) -> Iterator[tuple[int, list[str]]]:
         yield number, values
 
 
-def _apart(words: set[str]) -> str:
+def _apart(words: list[str]) -> str:
     return f" {_NO_WORD} ".join(word for word in words if len(word) <= MAX_WORD_BYTES).lower()
