@@ -48,7 +48,7 @@ def transcript(tmp_path):
 
 
 def test_the_hook_itself_imports_no_library():
-    libraries = {"click", "msgspec", "re2", "sqlite3", "dataclasses", "psutil"}
+    libraries = {"click", "msgspec", "pydantic", "re2", "sqlite3", "dataclasses", "psutil"}
     assert imported_by("import turnledger.capture.hook") & libraries == set()
 
 

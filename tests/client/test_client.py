@@ -96,8 +96,9 @@ def test_service_that_is_down_is_named_with_the_cause():
             Client(f"http://{site}", "token", retries=0).get("/health")
 
 
-def test_client_imports_no_feature():
-    check = "import sys, turnledger.client.http; sys.exit('turnledger.features' in sys.modules)"
+@pytest.mark.parametrize("module", ["turnledger.features", "pydantic"])
+def test_client_does_not_import(module):
+    check = f"import sys, turnledger.client.http; sys.exit({module!r} in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 

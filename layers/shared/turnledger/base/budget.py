@@ -4,7 +4,7 @@ Long values share the room equally, so that one huge output cannot starve the re
 cut is listed in its object's `clipped`, and `slice_of` returns it in parts.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import Any
 
 from msgspec import Struct
@@ -70,13 +70,17 @@ def shrink_lists(item: Json, names: list[str], excess: int, least: int = 0) -> N
     sizes = [size(item[name]) for name in names]
     cap = share_out(sizes, max(sum(sizes) - excess, least))
     for name, taken in zip(names, sizes, strict=True):
-        whole = item[name]
-        entries: list[Any] = list(whole.items()) if isinstance(whole, dict) else whole
-        kept = leading(entries, cap - 1) if taken > cap else entries
-        if len(kept) < len(entries):
-            item[name] = type(whole)(kept)
-            omitted = item.setdefault("omitted", {})
-            omitted[name] = omitted.get(name, 0) + len(entries) - len(kept)
+        if taken > cap:
+            whole = item[name]
+            entries: list[Any] = list(whole.items()) if isinstance(whole, dict) else whole
+            keep_only(item, name, type(whole)(leading(entries, cap - 1)))
+
+
+def keep_only(item: Json, name: str, kept: Sized) -> None:
+    """Put some of a list's entries in its place, and count the others in `omitted`."""
+    if dropped := len(item.get(name, ())) - len(kept):
+        omitted = item.setdefault("omitted", {})
+        item[name], omitted[name] = kept, omitted.get(name, 0) + dropped
 
 
 def fit(items: Sequence[Json], room: int) -> list[Json]:

@@ -40,6 +40,11 @@ class Action(Struct, frozen=True, kw_only=True, omit_defaults=True, rename="came
     proof: int | None = None
     """The event that shows how it ended, if that is not the call's own result."""
 
+    @property
+    def order(self) -> tuple[str, int]:
+        """Events that bear no time of their own have their turn's, and so go by their index."""
+        return self.at, self.event
+
 
 class CommitFact(Action, frozen=True, kw_only=True):
     sha: str | None

@@ -66,11 +66,7 @@ class Model(Struct, metaclass=_KeywordOnly, rename="camel", forbid_unknown_field
 
     def present(self) -> Json:
         """The unknown members, and then the declared ones that are not null."""
-        present = self.unknown
-        for name, member in members_of(type(self)).items():
-            if (value := getattr(self, member.name)) is not None:
-                present[name] = value
-        return present
+        return self.unknown | {k: v for k, v in self.known().items() if v is not None}
 
     @classmethod
     def prepare(cls, sent: Json) -> Json:

@@ -64,9 +64,7 @@ def _edits_note(since: Sequence[Turn], run: SuiteFact) -> str:
 def _change_since(since: Sequence[Turn], ci: SuiteFact) -> str:
     """A local test run answers for an edit, but CI has still not seen it."""
     *later, own = (turn.facts for turn in since)
-    if any(facts.commits for facts in later) or any(
-        (made.at, made.event) > (ci.at, ci.event) for made in own.commits
-    ):
+    if any(facts.commits for facts in later) or any(made.order > ci.order for made in own.commits):
         return "commit"
     is_edited = any(file.event > ci.event and not file.request_id for file in own.edited)
     return "edit" * (is_edited or any(facts.edited for facts in later))

@@ -4,10 +4,11 @@ Every file, commit, deploy, signal, gap and distinct error stays, so a busy turn
 """
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from turnledger.base import budget
 from turnledger.base.abridging import opening
+from turnledger.base.budget import keep_only
 from turnledger.base.jsontext import Json, as_text
 from turnledger.record.facts import Gap
 
@@ -34,7 +35,7 @@ def condense(summary: Json, gaps: list[Gap]) -> None:
 
     if fits():
         return
-    _keep(summary, "keyMilestones", _untold_milestones(summary))
+    keep_only(summary, "keyMilestones", _untold_milestones(summary))
     if fits():
         return
     _condense_errors(summary)
@@ -44,8 +45,8 @@ def condense(summary: Json, gaps: list[Gap]) -> None:
     for allowed in _ALLOWANCES:
         if fits():
             return
-        _keep(summary, "keyMilestones", summary["keyMilestones"][-allowed.milestones :])
-        _keep(summary, "subagents", summary.get("subagents", [])[: allowed.subagents])
+        keep_only(summary, "keyMilestones", summary["keyMilestones"][-allowed.milestones :])
+        keep_only(summary, "subagents", summary.get("subagents", [])[: allowed.subagents])
         for name, most in (("prompt", allowed.prompt), ("answer", allowed.answer)):
             _clip_if_worth_it(summary, name, opening(summary.get(name, ""), most).removesuffix("…"))
 
@@ -60,12 +61,6 @@ def clip(summary: Json, name: str, cut: object) -> None:
 def _clip_if_worth_it(summary: Json, name: str, cut: object) -> None:
     if cut and budget.size(cut) + _NOTE_BYTES < budget.size(summary[name]):
         clip(summary, name, cut)
-
-
-def _keep(summary: Json, name: str, kept: list[Any]) -> None:
-    if dropped := len(summary.get(name, ())) - len(kept):
-        omitted = summary.setdefault("omitted", {})
-        summary[name], omitted[name] = kept, omitted.get(name, 0) + dropped
 
 
 def _untold_milestones(summary: Json) -> list[str]:
@@ -92,7 +87,7 @@ def _condense_errors(summary: Json) -> None:
         _clip_if_worth_it(summary, "errors", list(map(_shortened, errors)))
     mended_first = sorted(summary["errors"], key=lambda error: "mended" not in error)
     distinct = {(error["tool"], error["message"]): error for error in mended_first}
-    _keep(summary, "errors", sorted(distinct.values(), key=lambda error: error["event"]))
+    keep_only(summary, "errors", sorted(distinct.values(), key=lambda error: error["event"]))
 
 
 def _shortened(error: Json) -> Json:

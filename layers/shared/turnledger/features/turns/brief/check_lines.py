@@ -11,7 +11,6 @@ from turnledger.features.turns.brief.line_parts import (
     Detail,
     Line,
     Tone,
-    order_of,
     outside_marks,
     proof_of,
     ran_text,
@@ -65,7 +64,7 @@ def _last_run(brief: Brief, tests: SuiteFact, detail: Detail) -> Line:
 
 def _ci(brief: Brief, ci: SuiteFact, detail: Detail) -> Line:
     text: str = ci.last
-    if any(order_of(push) > order_of(ci) and not push.up_to_date for push in brief.pushes):
+    if any(push.order > ci.order and not push.up_to_date for push in brief.pushes):
         text += " before the last push"
     elif any(file.request_id == ci.request_id and file.event > ci.event for file in brief.edited):
         text += " before the last edit"

@@ -67,7 +67,3 @@ def proof_of(action: Action) -> str:
 
 def place_of(event: int, subagent: str | None) -> str:
     return f"@{event} of {short_id(subagent, is_subagent=True)}" if subagent else f"@{event}"
-
-
-def order_of(action: Action) -> tuple[str, int]:
-    return action.at, action.event

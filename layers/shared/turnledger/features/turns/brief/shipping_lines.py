@@ -10,7 +10,6 @@ from turnledger.features.turns.brief.line_parts import (
     TERSE,
     Detail,
     Line,
-    order_of,
     outside_marks,
     proof_of,
     some,
@@ -67,17 +66,15 @@ def _is_superseded(push: PushFact, pushes: list[PushFact]) -> bool:
     """One that failed or had nothing to send must not crowd out the one that sent the work."""
     sent = [each for each in pushes if each.result == "succeeded" and not each.up_to_date]
     if push.up_to_date:
-        return bool(sent) or any(
-            each.up_to_date and order_of(each) > order_of(push) for each in pushes
-        )
-    later = (each for each in sent if order_of(each) > order_of(push))
+        return bool(sent) or any(each.up_to_date and each.order > push.order for each in pushes)
+    later = (each for each in sent if each.order > push.order)
     return push.result != "succeeded" and any(
         push.branch in ("", each.branch) and push.deleted == each.deleted for each in later
     )
 
 
 def _is_push_last(brief: Brief) -> bool:
-    return any(order_of(push) >= order_of(brief.commits[-1]) for push in brief.pushes)
+    return any(push.order >= brief.commits[-1].order for push in brief.pushes)
 
 
 def _number(name: str) -> str:
