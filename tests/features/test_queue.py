@@ -105,6 +105,13 @@ def test_ci_says_nothing_of_an_edit_that_was_never_committed(api):
     assert queue(api) == ["t1"]
 
 
+@pytest.mark.parametrize(("added", "waiting"), [("a.py", []), ("b.py", ["t1"])])
+def test_ci_speaks_for_an_edit_only_if_the_commit_holds_it(api, added, waiting):
+    made = bash(f"git add {added} && git commit -m Fix", "[main 1a2b3c4] Fix\n 1 file changed")
+    api.post_turn(at(1, edit("a.py"), FAILS, made, bash("git push"), CI_PASSES))
+    assert queue(api) == waiting
+
+
 @pytest.mark.parametrize(
     ("first", "failed", "later", "is_resolved"),
     [

@@ -36,6 +36,7 @@ from turnledger.record.turns import text_of
 
 _COMMAND_CHARS = 200
 _MOST_SUITES = 12
+_COMMITS_READ = 20
 
 
 def find_facts(
@@ -133,9 +134,7 @@ def find_facts(
         cost=spent.figure("cost"),
         unpriced=bool(spent.figure("unpriced")),
     )
-    last_commit = max((commit.event for commit in facts.commits), default=-1)
-    is_committed = all(each.event <= last_commit for each in evidence.stages if each.kind == "edit")
-    if facts.tests and is_committed and passed_in_ci([facts], facts.tests):
+    if facts.tests and passed_in_ci([facts], facts.tests) and _is_committed(facts, evidence):
         standing = [signal for signal in facts.signals if signal.kind != "tests-failing"]
         return structs.replace(facts, signals=standing)
     return facts
@@ -174,6 +173,16 @@ def by_file(edits: Iterable[FileFact]) -> list[FileFact]:
             )
         files[edit.path] = edit
     return list(files.values())
+
+
+def _is_committed(facts: Facts, evidence: Evidence) -> bool:
+    """Whether each source file's last edit is in one of the turn's last commits."""
+    edits = {stage.file: stage.event for stage in evidence.stages if stage.kind == "edit"}
+    commits = facts.commits[-_COMMITS_READ:]
+    return all(
+        any(made.event >= event and made.holds(FileFact(path, event)) for made in commits)
+        for path, event in edits.items()
+    )
 
 
 def _tool_counts(evidence: Evidence, tools: Tools) -> list[tuple[str, int]]:
